@@ -1,0 +1,1 @@
+"""Simulation of the coalescent itself. Nothing here calls the theory that it is used to check."""
