@@ -1,0 +1,32 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from threadpoolctl import threadpool_limits
+
+TESTS = Path(__file__).parent
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_blas_thread():
+    with threadpool_limits(1):
+        yield
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """Right values, computed apart from this project's code."""
+    return json.loads((TESTS / "data" / "reference.json").read_text(encoding="utf-8"))
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """A folder beside the checkout with other programs' files, which the project may not ship."""
+    folder = TESTS.parent.parent / "shared"
+    if not folder.is_dir():
+        pytest.skip("no folder of other programs' sample files beside the checkout")
+    return folder
