@@ -1,0 +1,1 @@
+"""Reading gene trees, species maps and locus tables."""

@@ -1,0 +1,211 @@
+"""The one Newick parser. It reads many trees at once with array operations, and has no recursion."""
+
+import contextlib
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from ..checks import Floats, Ints
+
+MAX_LEVELS = 100_000
+MAX_LENGTH = 1e100
+
+_COMMENT = rb"\[(?:[^\[\]]++|\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\])*+\]"  # NEXUS lets comments nest
+# A quote opens a label only at the start of a word, so that O'Brien needs no quoting.
+_QUOTED = rb"""'(?<![^\s(),;:=\]]')(?:[^'\n]++|'')*+'|"(?<![^\s(),;:=\]]")[^"\n]*+\""""
+_HIDDEN = re.compile(_COMMENT + b"|" + _QUOTED + rb"|\[")
+
+_SPACE, _OPEN, _CLOSE, _COMMA, _COLON, _END, _TIP, _SUPPORT, _LENGTH = range(9)
+_KIND = np.full(256, _TIP, dtype=np.uint8)
+_KIND[list(b" \t\n\r\v\f")] = _SPACE
+_KIND[list(b"(),:;")] = _OPEN, _CLOSE, _COMMA, _COLON, _END
+_WORDS_ONLY = bytes.maketrans(b"(),:;", b"     ")
+_MAY_FOLLOW = np.zeros((9, 9), dtype=bool)
+_MAY_FOLLOW[np.ix_([_END, _OPEN, _COMMA], [_OPEN, _TIP])] = True
+_MAY_FOLLOW[np.ix_([_TIP, _CLOSE, _SUPPORT, _LENGTH], [_CLOSE, _COMMA, _END])] = True
+_MAY_FOLLOW[[_TIP, _CLOSE, _SUPPORT], _COLON] = True
+_MAY_FOLLOW[_CLOSE, _SUPPORT] = _MAY_FOLLOW[_COLON, _LENGTH] = True
+
+
+class NewickError(ValueError):
+    """A fault at byte `position` of the text. The caller knows the file and the line."""
+
+    def __init__(self, cause: str, position: int | np.integer) -> None:
+        super().__init__(cause)
+        self.position = int(position)
+
+
+@dataclass(frozen=True)
+class Forest:
+    """The nodes of some trees, children first and left to right, so that each tree ends with its root."""
+
+    parent: Ints  # -1 at a root
+    length: Floats  # 0 at a root
+    height: Floats  # the largest distance to a tip below
+    depth: Floats  # the distance from the root
+    start: Ints  # a node's own text runs from its label or ")" up to the next "," or ")" or ";"
+    stop: Ints
+    tips: Ints  # the nodes that are tips
+    label: Ints  # for each tip, an index into `labels`
+    labels: list[str]
+    forks: Ints  # for each tip, the common ancestor with the next tip; -1 at a tree's last tip
+
+
+def mask(text: bytes) -> bytes:
+    """`text` with comments blanked and quoted labels filled in, byte for byte, so that all punctuation left is real."""
+
+    def hide(match: re.Match[bytes]) -> bytes:
+        found = match[0]
+        if found == b"[":
+            raise NewickError("a comment opens with [ and never closes. Is the file cut short?", match.start())
+        return (b" " if found.startswith(b"[") else b"_") * len(found)
+
+    return _HIDDEN.sub(hide, text) if any(mark in text for mark in (b"[", b"'", b'"')) else text
+
+
+def unquote(word: bytes, position: int | np.integer) -> str:
+    """The label that `word` spells."""
+    label = word.decode()
+    if re.fullmatch(_QUOTED, word):
+        label = label[1:-1].replace("''", "'") if label[0] == "'" else label[1:-1]
+    elif label[0] in "'\"‘“":
+        raise NewickError(f"the label {label!r:.60} is not enclosed in a pair of straight quotes (').", position)
+    elif re.search(r"[\[\]\n]", label):
+        raise NewickError(f"the label {label!r:.60} has a bracket or a line break in it. Is a comma missing?", position)
+    if not label.strip():
+        raise NewickError("a tip has no name. Every tip needs a label.", position)
+    return label.strip()
+
+
+def parse(text: bytes, masked: bytes) -> Forest:
+    """Parse UTF-8 trees, each ended by a semicolon. `masked` is ``mask(text)``."""
+    kind, start, stop, numbers = _tokens(masked)
+    level = np.cumsum((kind == _OPEN).astype(np.int64) - (kind == _CLOSE))
+    _check_grammar(text, kind, start, stop, level)
+
+    token = np.flatnonzero((kind == _TIP) | (kind == _CLOSE))
+    closer = np.flatnonzero((kind == _COMMA) | (kind == _CLOSE) | (kind == _END))  # one ends each node's own text
+    measured = kind[closer - 1] == _LENGTH
+    length = np.full(len(token), np.nan)
+    length[measured] = _lengths(numbers, start[kind == _LENGTH])
+    level = level[token]
+    length[level == 0] = 0.0
+    _check_lengths(text, length, start[token], start[closer])
+
+    parent, height, depth = _link(level, length)
+    tips = np.flatnonzero(kind[token] == _TIP)
+    label, labels = _labels(text, start[token[tips]], stop[token[tips]])
+    forks = parent[kind[closer] != _CLOSE]
+    return Forest(parent, length, height, depth, start[token], start[closer], tips, label, labels, forks)
+
+
+def _tokens(masked: bytes) -> tuple[np.ndarray, Ints, Ints, list[bytes]]:
+    """Each token's kind, start and stop, and the text of the lengths."""
+    kinds = _KIND.take(np.frombuffer(masked, dtype=np.uint8))
+    in_word = kinds == _TIP
+    begins = kinds != _SPACE
+    begins[1:] &= ~(in_word[1:] & in_word[:-1])
+    start = np.flatnonzero(begins)
+    kind = kinds[start]
+    word = kind == _TIP
+    stop = start + 1
+    stop[word] = np.flatnonzero(in_word[:-1] & ~in_word[1:]) + 1
+
+    before = np.roll(kind, 1)
+    kind[word & (before == _COLON)] = _LENGTH
+    kind[word & (before == _CLOSE)] = _SUPPORT
+    words = masked.translate(_WORDS_ONLY).split()
+    numbers = [words[i] for i in np.flatnonzero(kind[word] == _LENGTH).tolist()]
+
+    joined = (kind == _TIP) & np.isin(np.roll(kind, 1), (_TIP, _SUPPORT))  # the later words of a label with spaces
+    return kind[~joined], start[~joined], stop[~np.roll(joined, -1)], numbers
+
+
+def _check_grammar(text: bytes, kind: np.ndarray, start: Ints, stop: Ints, level: Ints) -> None:
+    before = np.roll(kind, 1)
+    wrong = ~_MAY_FOLLOW[before, kind] | (level < 0) | (level > MAX_LEVELS)
+    wrong |= ((kind == _END) & (level != 0)) | ((kind == _COMMA) & (level == 0))
+    if not wrong.any():
+        return
+    at = int(wrong.argmax())
+    near = text[max(start[at] - 25, 0) : min(stop[at], start[at] + 25)].decode(errors="ignore").split(";")
+    shown = repr(" ".join((near[-1] or ";".join(near[-2:])).split()))
+    if level[at] > MAX_LEVELS:
+        cause = f"the tree is nested more than {MAX_LEVELS:,} levels deep, which is the limit."
+    elif before[at] == _COLON:
+        cause = f"a colon has no branch length after it, at {shown}."
+    elif level[at] < 0 or (kind[at] == _COMMA and level[at] == 0):
+        cause = f"the brackets do not match: a ( is missing before {shown}."
+    elif kind[at] == _END and level[at]:
+        cause = f"the tree ends with {level[at]:,} of its brackets open, at {shown}. Is it cut short?"
+    elif before[at] in (_OPEN, _COMMA):
+        cause = f"a tip has no name, at {shown}. Every tip needs a label."
+    elif level[at - 1] == 0:
+        cause = f"text follows the end of a tree, at {shown}. End each tree with a semicolon."
+    else:
+        cause = f"this is not Newick, at {shown}. Is a comma missing? Put quotes around a label that has ( ) , : or ;."
+    raise NewickError(cause, start[at])
+
+
+def _lengths(numbers: list[bytes], start: Ints) -> Floats:
+    lengths = np.full(len(numbers), np.nan)
+    try:
+        lengths[:] = np.fromiter(map(float, numbers), dtype=np.float64, count=len(numbers))
+    except ValueError:
+        with contextlib.suppress(ValueError):  # leaves NaN from the first bad one on
+            for i, number in enumerate(numbers):
+                lengths[i] = float(number)
+    if b"_" in b"".join(numbers):  # Python would read 1_0 as ten
+        lengths[[b"_" in number for number in numbers]] = np.nan
+    size = np.abs(lengths)
+    wrong = ~(size <= MAX_LENGTH) | ((size > 0) & (size < 1 / MAX_LENGTH))
+    if wrong.any():
+        at = wrong.argmax()
+        raise NewickError(
+            f"{numbers[at].decode()!r:.40} is not a branch length: write 0 or a number from {1 / MAX_LENGTH:g} to "
+            f"{MAX_LENGTH:g}. Put quotes around a label that has a colon.",
+            start[at],
+        )
+    return lengths + 0.0  # -0.0 becomes 0.0
+
+
+def _check_lengths(text: bytes, length: Floats, start: Ints, stop: Ints) -> None:
+    wrong = ~(length >= 0)
+    if not wrong.any():
+        return
+    at = wrong.argmax()
+    own = text[start[at] : stop[at]].decode().strip()
+    if length[at] < 0:
+        cause = f"a branch length is negative, at {own!r:.60}. Use trees estimated with a clock, or set it to 0."
+    elif own[0].isdigit() and re.search(rb":\s*\d+,$", text[max(start[at] - 40, 0) : start[at]]):
+        cause = f"a length seems to have a decimal comma, before {own!r:.60}. Write lengths with a decimal point."
+    else:
+        cause = f"a branch has no length, at {own!r:.60}. Dating needs a length on every branch, as in (A:1,B:1);"
+    raise NewickError(cause, start[at])
+
+
+def _link(level: Ints, length: Floats) -> tuple[Ints, Floats, Floats]:
+    """Parents, heights and depths. Sums run along the branches, so the order of children cannot change a digit."""
+    order = np.argsort(level, kind="stable")
+    key = level[order] * len(level) + order
+    parent = np.empty_like(order)
+    parent[order] = order[np.searchsorted(key, key - len(level))]  # the next node one level up
+    parent[level == 0] = -1
+    rows = [order[low:high] for low, high in pairwise(np.cumsum(np.bincount(level)).tolist())]
+    height, depth = np.zeros(len(level)), np.zeros(len(level))
+    for row in rows:
+        depth[row] = depth[parent[row]] + length[row]
+    for row in reversed(rows):
+        np.maximum.at(height, parent[row], height[row] + length[row])
+    return parent, height, depth
+
+
+def _labels(text: bytes, start: Ints, stop: Ints) -> tuple[Ints, list[str]]:
+    seen: dict[bytes, int] = {}
+    index = np.array(
+        [seen.setdefault(text[a:b], len(seen)) for a, b in zip(start.tolist(), stop.tolist(), strict=True)]
+    )
+    first = np.searchsorted(np.maximum.accumulate(index), np.arange(len(seen)))
+    return index, [unquote(word, position) for word, position in zip(seen, start[first], strict=True)]
