@@ -1,0 +1,197 @@
+"""Exact chances of the site patterns under the multispecies coalescent.
+
+Going back in time, a pair of lineages merges at rate 1/size, and a mutation (rate θ/2) closes a lineage: its
+descendants are one allele. A clade's state is a partition of its taxa into open and closed blocks. Either event
+leaves one open block fewer, so the number of events on a branch and their kinds are independent. Every step adds or
+multiplies positive numbers, so even the rarest pattern keeps its relative precision.
+"""
+
+import dataclasses
+import functools
+import itertools
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..checks import Floats, Ints, real, reals
+from ..species_tree import SpeciesTree
+from .partitions import (
+    NAMES,
+    PATTERNS,
+    TAXA,
+    characters,
+    check_states,
+    check_theta,
+    colouring,
+    pattern_index,
+    set_partitions,
+)
+from .topologies import six_taxa, taxa
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+MAX_BETA = 1e6
+_BATCH = 64  # settings solved at once
+_TAYLOR_TERMS = 18  # for a matrix of norm 1/2, this leaves under 1e-16 of the farthest entry
+
+State = tuple[frozenset[int], frozenset[int]]  # the open and the closed blocks, each a bit mask of taxa
+
+
+def caterpillar(beta: float) -> SpeciesTree:
+    """The species tree (((((A,B),C),D),E),F) with nodes at β, 2β … 5β coalescent units.
+
+    >>> caterpillar(1.0).newick()
+    '(((((A:1,B:1):1,C:2):1,D:3):1,E:4):1,F:5);'
+    """
+    beta = real("beta", beta, 0, MAX_BETA)
+    children = ((),) * TAXA + ((0, 1), *((TAXA + i, i + 2) for i in range(TAXA - 2)))
+    heights = (0.0,) * TAXA + tuple(beta * i for i in range(1, TAXA))
+    return SpeciesTree(NAMES, children, heights, (1.0,) * len(children))
+
+
+def scaled(species_tree: str | SpeciesTree, factor: float) -> SpeciesTree:
+    """The six-taxon tree with every branch `factor` times as long, and the same population sizes."""
+    tree, factor = six_taxa(species_tree), real("factor", factor, 0, MAX_BETA)
+    return dataclasses.replace(tree, heights=tuple(factor * height for height in tree.heights))
+
+
+def pattern_probabilities(
+    species_tree: str | SpeciesTree, theta: ArrayLike, states: int | None = 4, scale: ArrayLike = 1.0
+) -> Floats:
+    """The chance of each of the 203 `PATTERNS` at one site, with one lineage a species and the species sorted by name.
+
+    With r states, this is the infinite-alleles model at θ·r/(r − 1), with a random state for each allele.
+
+    Parameters
+    ----------
+    species_tree
+        A rooted tree of six species, with lengths in coalescent units.
+    theta
+        4Nₑμ a site, in a population of size 1: a lineage changes state at rate θ/2.
+    states
+        From 2 to 20, or None for infinite alleles.
+    scale
+        A factor on every branch length. It broadcasts against `theta`; the patterns are a last axis after theirs.
+
+    Examples
+    --------
+    >>> round(float(pattern_probabilities(caterpillar(0.01), theta=0.01)[0]), 5)  # a constant site
+    0.97647
+    """
+    tree = six_taxa(species_tree)
+    rate, scale = np.broadcast_arrays(check_theta(theta), reals("scale", scale, 0, MAX_BETA))
+    if states is not None:
+        states = check_states(states)
+        rate = rate * states / (states - 1)
+    chances = np.empty((rate.size, len(PATTERNS)))
+    for start in range(0, rate.size, _BATCH):
+        part = slice(start, start + _BATCH)
+        chances[part] = _alleles(tree, rate.flat[part], scale.flat[part])
+    if states is not None:
+        chances = chances @ colouring(states) * characters(states)
+    return chances.reshape(*rate.shape, len(PATTERNS))
+
+
+def _alleles(tree: SpeciesTree, theta: Floats, scale: Floats) -> Floats:
+    """The infinite-alleles patterns, a row for each setting."""
+    count = np.arange(TAXA + 1)
+    merging = (count * (count - 1) / 2)[:, None] / np.array(tree.sizes)[:, None, None]  # node, open blocks, setting
+    closing = count[:, None] * theta / 2
+    lengths = np.array([tree.heights[up] - tree.heights[node] for node, up in enumerate(tree.parent[:-1])])
+    survivors = list(_death_process((merging[:-1] + closing) * lengths[:, None, None] * scale))
+    survivors.append(np.broadcast_to((count == 0)[:, None], survivors[0].shape))  # the root's branch has no end
+    below: list[tuple[list[int], Floats]] = []
+    for node, pair in enumerate(tree.children):
+        if pair:
+            (left, first), (right, second) = below[pair[0]], below[pair[1]]
+            tips = left + right
+            chances = np.zeros((len(_states(len(tips))), len(theta)))
+            chances[_joined(len(left), len(right))] = first[:, None] * second
+        else:
+            tips = [taxa(tree).index(tree.names[node])]
+            chances = np.outer([bool(opened) for opened, _ in _states(1)], np.ones_like(theta))
+        below.append(
+            (tips, _climb(len(tips), chances, merging[node] + closing, tree.sizes[node], theta, survivors[node]))
+        )
+    tips, chances = below[-1]
+    return chances[pattern_index(PATTERNS[:, tips])].T
+
+
+def _climb(n: int, chances: Floats, rates: Floats, size: float, theta: Floats, survivors: Floats) -> Floats:
+    """Carry the states of a clade of n taxa to the top of its branch, by Horner's rule in the number of events."""
+    opened, merges, closures = _moves(n)
+    wait = np.zeros_like(rates)
+    wait[1:] = 1 / rates[1:]
+    wait = wait[opened]
+    top = np.zeros_like(chances)
+    for events in range(n, -1, -1):
+        top *= wait
+        top = merges @ top / size + closures @ top * (theta / 2)
+        first = np.searchsorted(opened, events)
+        top[first:] += chances[first:] * survivors[opened[first:], opened[first:] - events]
+    return top
+
+
+def _death_process(rates: Floats) -> Floats:
+    """Entry (branch, k, j, setting): the chance that k become j in unit time, if k falls at ``rates[branch, k]``.
+
+    A Taylor series of the shifted generator, then squaring, so that no term is negative.
+    """
+    rates = rates.transpose(0, 2, 1)
+    squarings = max(0, math.frexp(rates.max())[1] + 1)
+    rates = np.ldexp(rates, -squarings)
+    identity, diagonal = np.eye(TAXA + 1), np.arange(TAXA + 1)
+    shifted = identity / 2 + rates[..., None] * (np.eye(TAXA + 1, k=-1) - identity)
+    matrix = identity
+    for term in range(_TAYLOR_TERMS, 0, -1):
+        matrix = identity + shifted @ matrix / term
+    matrix *= math.exp(-1 / 2)
+    for done in range(1, squarings + 1):
+        matrix = matrix @ matrix
+        matrix[..., diagonal, diagonal] = np.exp(-np.ldexp(rates, done))  # or its rounding error would double
+    return matrix.transpose(0, 2, 3, 1)
+
+
+@functools.cache
+def _states(n: int) -> dict[State, int]:
+    """The states of n taxa, numbered by rising count of open blocks; those with none follow `set_partitions`."""
+    partitions = [
+        frozenset(sum(1 << taxon for taxon in range(n) if row[taxon] == block) for block in set(row))
+        for row in set_partitions(n)
+    ]
+    states = (
+        (opened, blocks - opened)
+        for count in range(n + 1)
+        for blocks in partitions
+        for opened in map(frozenset, itertools.combinations(blocks, count))
+    )
+    return {state: i for i, state in enumerate(states)}
+
+
+@functools.cache
+def _moves(n: int) -> tuple[Ints, "csr_array", "csr_array"]:
+    """Each state's count of open blocks, and the matrices (to, from) of all mergers and of all closures."""
+    from scipy.sparse import csr_array
+
+    states = _states(n)
+    merges, closures = [], []
+    for (opened, closed), i in states.items():
+        merges += [(states[opened ^ {a, b, a | b}, closed], i) for a, b in itertools.combinations(opened, 2)]
+        closures += [(states[opened - {a}, closed | {a}], i) for a in opened]
+
+    def matrix(moves: list[tuple[int, int]]) -> csr_array:
+        to, source = np.array(moves, dtype=np.int64).reshape(-1, 2).T
+        return csr_array((np.ones(len(moves)), (to, source)), shape=(len(states), len(states)))
+
+    return np.array([len(opened) for opened, _ in states]), matrix(merges), matrix(closures)
+
+
+@functools.cache
+def _joined(left: int, right: int) -> Ints:
+    """The state of two clades side by side, for each state of the one and of the other."""
+    states = _states(left + right)
+    moved = [[frozenset(block << left for block in blocks) for blocks in state] for state in _states(right)]
+    return np.array([[states[opened | a, closed | b] for a, b in moved] for opened, closed in _states(left)])
