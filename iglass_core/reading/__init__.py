@@ -1,1 +1,23 @@
 """Reading gene trees, species maps and locus tables."""
+
+from .gene_trees import parse_gene_trees, read_gene_trees
+from .loci import LociTable, LocusInformation, locus_information, read_loci_table
+from .sources import Upload
+from .species import Assignment, assign_species, split_label, suggest_split
+from .species_map import SpeciesMap, read_species_map
+
+__all__ = [
+    "Assignment",
+    "LociTable",
+    "LocusInformation",
+    "SpeciesMap",
+    "Upload",
+    "assign_species",
+    "locus_information",
+    "parse_gene_trees",
+    "read_gene_trees",
+    "read_loci_table",
+    "read_species_map",
+    "split_label",
+    "suggest_split",
+]

@@ -1,0 +1,237 @@
+"""From files of trees to `GeneTrees`."""
+
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from ..checks import Floats, Ints, one_of
+from ..trees import GeneTrees
+from .newick import Forest, NewickError, parse
+from .posteriors import Posterior, drop_burn_in, group_loci, is_posterior, name_loci
+from .sources import Source, Upload, counted, listed, name_of, read_text, refusal
+from .tree_files import MAX_TREES, TreeText, find_trees
+
+MAX_BYTES = 500_000_000
+MAX_TIPS = 20_000_000
+MAX_TIPS_A_TREE = 100_000
+_CHUNK_BYTES = 2**20
+_DIGITS = 13  # a length with this many significant digits counts as exact
+
+
+def read_gene_trees(
+    *paths: Source | Iterable[Source],
+    each_tree: str | None = None,
+    non_clock: bool = False,
+    max_bytes: int = MAX_BYTES,
+    progress: Callable[[float], None] | None = None,
+) -> GeneTrees:
+    """Read gene trees in Newick, NEXUS or the output of ms, gzipped or not.
+
+    Parameters
+    ----------
+    *paths
+        Files, or lists of them.
+    each_tree
+        "locus" makes each tree a locus, and "sample" makes each file the posterior of one locus. By default a file is a
+        posterior if its trees are named ``STATE_n``, ``gen.n`` or ``rep.n``.
+    non_clock
+        Opt in to half path lengths. Without this, here or there, `infer` refuses trees whose tips are not level.
+    max_bytes
+        The most text to accept from one file, and to keep from all.
+    progress
+        Called now and then with the share of the work that is done, from 0 to 1.
+
+    Returns
+    -------
+    GeneTrees
+        With lengths in the files' own units, divided by any ``[rate]`` before a tree. Its notes say what was done.
+
+    Raises
+    ------
+    ValueError
+        With the file, the line and the cause.
+
+    Examples
+    --------
+    >>> read_gene_trees(Upload("two.nwk", "((A:1,B:1):2,C:3); [2.0](A:8,C:8);")).gaps
+    array([ 1.,  3., inf,  4., inf])
+    """
+    one_of("each_tree", each_tree, (None, "locus", "sample"))
+    report = progress or (lambda share: None)
+    sources = _sources(paths)
+    files: list[Posterior | list[TreeText]] = []
+    notes: list[str] = []
+    size = tips = count = 0
+    for source in sources:
+        name = name_of(source)
+        found = find_trees(name, read_text(source, max_bytes).encode(errors="replace"))
+        notes += found.notes
+        kept = found.trees
+        if each_tree == "sample" or (each_tree is None and is_posterior(kept)):
+            files.append(posterior := drop_burn_in(kept, len(sources)))
+            kept = posterior.samples
+        else:
+            files.append(kept)
+        size, tips, count = size + sum(len(tree.text) for tree in kept), tips + _count_tips(kept), count + len(kept)
+        for total, limit, unit in ((size, max_bytes, "bytes"), (tips, MAX_TIPS, "tips"), (count, MAX_TREES, "trees")):
+            if total > limit:
+                raise ValueError(f"with {name}, the input passes the limit of {limit:,} {unit} in all.")
+        report(0.25 * len(files) / len(sources))
+
+    loci, grouping = group_loci(files)
+    if len(notes) > 3:
+        notes[2:] = [f"So it is with {len(notes) - 2:,} more files."]
+    return _assemble(loci, notes + grouping, bool(non_clock), report)
+
+
+def parse_gene_trees(
+    *uploads: Upload | tuple[str, bytes | str] | bytes | str,
+    each_tree: str | None = None,
+    non_clock: bool = False,
+    max_bytes: int = MAX_BYTES,
+    progress: Callable[[float], None] | None = None,
+) -> GeneTrees:
+    """`read_gene_trees` for pasted text and for (name, contents) pairs. It never touches the disk.
+
+    Examples
+    --------
+    >>> parse_gene_trees(("cytb.tre", b"(A:1,B:1);"), ("rag1.tre", b"(A:2,B:2);")).locus_names
+    ('cytb', 'rag1')
+    """
+    sources = [
+        one if isinstance(one, Upload) else Upload(*one) if isinstance(one, tuple) else Upload("pasted text", one)
+        for one in uploads
+    ]
+    return read_gene_trees(sources, each_tree=each_tree, non_clock=non_clock, max_bytes=max_bytes, progress=progress)
+
+
+def _sources(paths: Iterable[Source | Iterable[Source]]) -> list[Source]:
+    sources: list[Source] = []
+    for path in paths:
+        sources += path if isinstance(path, Iterable) and not isinstance(path, str | bytes) else [path]  # type: ignore[list-item]
+    if not sources:
+        raise ValueError("no tree was given: name at least one file of gene trees")
+    seen = set()
+    for source in sources:
+        name = name_of(source)
+        identity = source if isinstance(source, Upload) else Path(name).resolve()
+        if identity in seen:
+            raise ValueError(f"{name} is given twice, which would count its loci twice. Give it once.")
+        seen.add(identity)
+    return sources
+
+
+def _count_tips(trees: list[TreeText]) -> int:
+    tips = [tree.masked.count(b",") + 1 for tree in trees]
+    if max(tips) > MAX_TIPS_A_TREE:
+        tree = trees[tips.index(max(tips))]
+        raise refusal(tree.file, tree.line, f"this tree has more than the limit of {MAX_TIPS_A_TREE:,} tips.")
+    return sum(tips)
+
+
+def _assemble(
+    loci: list[list[TreeText]], notes: list[str], non_clock: bool, report: Callable[[float], None]
+) -> GeneTrees:
+    trees = [tree for samples in loci for tree in samples]
+    for samples in loci:
+        if odd := next((tree for tree in samples if tree.rate != samples[0].rate), None):
+            raise refusal(odd.file, odd.line, "the samples of one locus have different rates in brackets before them.")
+    rates = np.array([float(samples[0].rate or 1) for samples in loci])
+    if rated := sum(bool(samples[0].rate) for samples in loci):
+        notes.append(
+            f"Took the number in brackets before a tree as its locus's rate, and divided the lengths by it, for "
+            f"{rated:,} of {counted(len(loci), 'locus', 'loci')}."
+        )
+    locus = np.repeat(np.arange(len(loci)), [len(samples) for samples in loci])
+    offsets = np.cumsum([0] + [tree.masked.count(b",") + 1 for tree in trees])
+    tips = np.empty(offsets[-1], dtype=np.int64)
+    gaps, depths, gap_depths = (np.empty(offsets[-1]) for _ in range(3))
+    precision = np.empty(len(trees))
+    labels: dict[str, int] = {}
+
+    for low, high in _chunks(trees):
+        forest = _parse(trees[low:high])
+        span = slice(offsets[low], offsets[high])
+        rate = np.repeat(rates[locus[low:high]], np.diff(offsets[low : high + 1]))
+        tips[span] = _tip_labels(forest, trees[low:high], offsets[low : high + 1] - offsets[low], labels)
+        gaps[span] = np.where(forest.forks < 0, np.inf, forest.height[forest.forks]) / rate
+        gap_depths[span] = np.where(forest.forks < 0, -np.inf, forest.depth[forest.forks]) / rate
+        depths[span] = forest.depth[forest.tips] / rate
+        precision[low:high] = _precision(forest) / rates[locus[low:high]]
+        report(0.25 + 0.75 * high / len(trees))
+
+    far, near = np.maximum.reduceat(depths, offsets[:-1]), np.minimum.reduceat(depths, offsets[:-1])
+    return GeneTrees(
+        labels=tuple(labels),
+        offsets=offsets,
+        tips=tips,
+        gaps=gaps,
+        depths=depths,
+        gap_depths=gap_depths,
+        locus=locus,
+        locus_names=name_loci(loci),
+        rates=rates,
+        precision=precision,
+        off_level=(far - near) / np.where(far > 0, far, 1.0),
+        files=tuple(tree.file for tree in trees),
+        lines=tuple(tree.line for tree in trees),
+        non_clock=non_clock,
+        notes=tuple(notes),
+    )
+
+
+def _chunks(trees: list[TreeText]) -> Iterator[tuple[int, int]]:
+    low = size = 0
+    for high, tree in enumerate(trees, 1):
+        size += len(tree.text)
+        if size >= _CHUNK_BYTES or high == len(trees):
+            yield low, high
+            low, size = high, 0
+
+
+def _parse(trees: list[TreeText]) -> Forest:
+    try:
+        return parse(b"".join(tree.text for tree in trees), b"".join(tree.masked for tree in trees))
+    except NewickError as error:
+        starts = np.cumsum([0] + [len(tree.text) for tree in trees])
+        i = int(np.searchsorted(starts, error.position, side="right")) - 1
+        line = trees[i].line + trees[i].text.count(b"\n", 0, error.position - starts[i])
+        raise refusal(trees[i].file, line, str(error)) from None
+
+
+def _tip_labels(forest: Forest, trees: list[TreeText], offsets: Ints, labels: dict[str, int]) -> Ints:
+    """Each tip's index into `labels`, which grows. Neighbouring trees with one translate table go together."""
+    tips = np.empty_like(forest.label)
+    starts = [0] + [i for i in range(1, len(trees)) if trees[i].translation != trees[i - 1].translation]
+    for low, high in zip(starts, [*starts[1:], len(trees)], strict=True):
+        table, span = trees[low].translation, slice(offsets[low], offsets[high])
+        used, first, inverse = np.unique(forest.label[span], return_index=True, return_inverse=True)
+        words = [forest.labels[i] for i in used]
+        names = set(table.values())
+        for word, at in zip(words, first + offsets[low], strict=True):
+            if table and word.isdecimal() and word not in table and word not in names:
+                tree = trees[np.searchsorted(offsets, at, side="right") - 1]
+                raise refusal(tree.file, tree.line, f"tip {listed([word])} is not in the translate table. Add it.")
+        tips[span] = np.array([labels.setdefault(table.get(word, word), len(labels)) for word in words])[inverse]
+    return tips
+
+
+def _precision(forest: Forest) -> Floats:
+    """The step to which each tree's longest branch was rounded, whether to fixed decimals or to significant digits.
+
+    It is found from the values, so that padding with zeros or a change of unit by a power of ten does not alter it.
+    """
+    positive = forest.length > 0
+    length = np.where(positive, forest.length, 1.0)
+    exponent = np.floor(np.log10(length))
+    mantissa = np.rint(length * 10.0 ** (_DIGITS - 1 - exponent)).astype(np.int64)
+    digits = np.where(positive, _DIGITS, 0)
+    for zeros in (8, 4, 2, 1):
+        round_number = positive & (mantissa % 10**zeros == 0)
+        mantissa[round_number] //= 10**zeros
+        digits[round_number] -= zeros
+    starts = np.flatnonzero(np.roll(forest.parent, 1) < 0)
+    most = np.maximum.reduceat(digits, starts)
+    largest = np.maximum.reduceat(np.where(positive, exponent, -np.inf), starts)
+    return np.where(most < _DIGITS, 10.0 ** (largest - most + 1), 0.0)

@@ -1,0 +1,232 @@
+"""The locus table: each locus's relative rate and inheritance."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import PurePath
+
+import numpy as np
+
+from ..checks import Floats
+from ..trees import GeneTrees, Locus
+from .sources import Source, Upload, counted, listed, name_of, refusal
+from .tables import Row, spelling, split_rows, table_text, words
+from .tree_files import NUMBER, file_stem
+
+_HEADINGS = {
+    "rate": {"rate", "rates"},
+    "inheritance": {"inheritance", "heredity", "chromosome", "type", "mode"},
+    "locus": {"locus", "loci", "gene", "name", "file", "marker", "tree", "id"},
+}
+_INHERITANCE = {
+    "autosomal": r"a|auto|autosom(al|e)|nuclear|",
+    "X": r"(chr)?x(linked|chromosome)?",
+    "Y": r"(chr)?y(linked|chromosome)?",
+    "mitochondrial": r"(chr)?(m|mt)|mtdna|mito|mitochondri(al|a|on)",
+}
+_UNKNOWN = {"", "na", "n/a", "#n/a", "-", "?"}
+_FORM = "Write a heading, locus,rate,inheritance, and then a line for each locus, such as: cytb,8.5,mitochondrial"
+
+
+@dataclass(frozen=True)
+class LociTable:
+    """What a table says of each locus, by the locus's name or number."""
+
+    loci: Mapping[str, Locus]
+    name: str = "the locus table"
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class LocusInformation:
+    """For each locus, the rate that its lengths are still to be divided by, and its relative population size."""
+
+    rates: Floats
+    size_factors: Floats
+    notes: tuple[str, ...] = ()
+
+
+def read_loci_table(source: Source | bytes) -> LociTable:
+    """Read a table with the columns locus, rate and inheritance, from a path, bytes or an `Upload`.
+
+    Either of the last two columns may be left out. Without a heading, the locus comes first.
+
+    Examples
+    --------
+    >>> read_loci_table(b"locus;rate;inheritance\\ncytb;8,5;mtDNA").loci
+    {'cytb': Locus(rate=8.5, inheritance='mitochondrial')}
+    """
+    source = Upload("the locus table", source) if isinstance(source, bytes) else source
+    name, text = name_of(source), table_text(source)
+    readings = [(split_rows(name, text, mark), mark) for mark in "\t;,| " if mark in text or mark == " "]
+    rows, separator = max(readings, key=lambda reading: _fit(reading[0]))
+    first = next((i for i, row in enumerate(rows) if _is_entry(row)), len(rows))
+    heading = max(reversed(rows[: first + 1]), key=lambda row: len(_heading_columns(row)), default=Row(0, []))
+    notes = []
+    if columns := _heading_columns(heading):
+        skipped = [row for row in rows if row.line < heading.line]
+        rows = [row for row in rows if row.line > heading.line and row.cells != heading.cells]
+        if extra := [cell for column, cell in enumerate(heading.cells) if cell and column not in columns.values()]:
+            notes.append(f"These columns of {name} were not used: {listed(extra)}.")
+    else:
+        skipped, rows = rows[:first], rows[first:]
+    rows = [row for row in rows if not row.cells[0].startswith("#")]
+    if not rows:
+        raise ValueError(f"{name} gives no locus a rate or an inheritance. {_FORM}")
+    if skipped:
+        notes.append(f"Line {skipped[0].line} of {name} starts a title, which was skipped.")
+    columns = columns or _plain_columns(name, rows)
+    width = len(heading.cells) if _heading_columns(heading) else max(columns.values()) + 1
+    commas = separator == ";" or any(_decimal_comma(row.cell(columns.get("rate"))) for row in rows)
+
+    loci: dict[str, Locus] = {}
+    for number, row in enumerate(rows, 1):
+        key = row.cell(columns["locus"]) if "locus" in columns else str(number)
+        try:
+            if any(row.cells[width:]):
+                raise ValueError("the line has more cells than the table has columns. Is there a decimal comma?")
+            if not key:
+                raise ValueError("the line names no locus.")
+            rate = _rate(row.cell(columns.get("rate")), commas)
+            locus = Locus(rate, _inheritance(row.cell(columns.get("inheritance"))))
+            if loci.setdefault(key, locus) != locus:
+                raise ValueError(f"locus {listed([key])} is listed twice, with different values. Keep one line.")
+        except ValueError as error:
+            raise refusal(name, row.line, str(error)) from None
+    if "locus" not in columns:
+        notes.append(f"{name} has no column headed 'locus', so its lines were taken in the order of the trees.")
+    return LociTable(loci, name, tuple(notes))
+
+
+def locus_information(
+    trees: GeneTrees, loci: LociTable | Mapping[str, Locus] | Source | bytes | None = None
+) -> LocusInformation:
+    """The rate and the size factor of each locus of `trees`. Both are 1 for a locus that the table leaves out.
+
+    Examples
+    --------
+    >>> trees = GeneTrees.from_arrays(["A", "B"], [[0, 1], [0, 1]], [[1.0], [3.0]])
+    >>> locus_information(trees, {"2": Locus(inheritance="X")}).size_factors
+    array([1.  , 0.75])
+    """
+    rates, factors = np.ones(trees.loci), np.ones(trees.loci)
+    if loci is None:
+        return LocusInformation(rates, factors)
+    if isinstance(loci, Mapping):
+        if not all(isinstance(locus, Locus) for locus in loci.values()):
+            raise TypeError("loci must be the path of a table, or map each locus's name to a Locus")
+        loci = LociTable({str(key): locus for key, locus in loci.items()})
+    table = loci if isinstance(loci, LociTable) else read_loci_table(loci)
+
+    index = _index(trees)
+    given: dict[int, str] = {}
+    unknown = []
+    for key, locus in table.loci.items():
+        i = index.get(spelling(key))
+        if i is None:
+            unknown.append(key)
+            continue
+        if given.setdefault(i, key) != key:
+            raise ValueError(f"{table.name} lists one locus twice, as {listed([given[i], key])}. Keep one line.")
+        if locus.rate != 1 and trees.rates[i] != 1:
+            raise ValueError(
+                f"locus {listed([key])} has a rate both in {table.name} and before its tree. Give it in one place."
+            )
+        rates[i], factors[i] = locus.rate, locus.size_factor
+
+    notes = [f"{table.name} gave the rate and inheritance of {counted(len(given), 'locus', 'loci')}.", *table.notes]
+    absent = [name for i, name in enumerate(trees.locus_names) if i not in given]
+    if unknown and absent:
+        raise ValueError(
+            f"{table.name} lists {listed(unknown)}, but no locus has such a name. The loci that it leaves out are "
+            f"{listed(absent)}. Call a locus by its tree's name, its file's name or its number from 1."
+        )
+    if unknown:
+        notes.append(f"It also lists loci that are not among the trees: {listed(unknown)}.")
+    if absent:
+        notes.append(f"The loci that it leaves out were taken as autosomal, with rate 1: {listed(absent)}.")
+    return LocusInformation(rates, factors, tuple(notes))
+
+
+def _index(trees: GeneTrees) -> dict[str, int]:
+    """Every name by which a table may call a locus."""
+    by_file = defaultdict(set)
+    for file, locus in set(zip(trees.files, trees.locus.tolist(), strict=False)):
+        by_file[file].add(locus)
+    by_alias = defaultdict(set)
+    for file, loci in by_file.items():
+        for alias in (file, PurePath(file).name, file_stem(file)):
+            by_alias[spelling(alias)] |= loci
+    index = {alias: min(loci) for alias, loci in by_alias.items() if len(loci) == 1}
+    if not any(name.isdecimal() for name in trees.locus_names):
+        index = {str(i + 1): i for i in range(trees.loci)} | index
+    return index | {spelling(name): i for i, name in enumerate(trees.locus_names)}
+
+
+def _heading_columns(row: Row) -> dict[str, int]:
+    """The column of each thing that `row` names, if it is a heading."""
+    columns: dict[str, int] = {}
+    titles = [words(cell) if len(cell.split()) < 5 else set() for cell in row.cells]
+    for role, wanted in _HEADINGS.items():
+        matches = [i for i, title in enumerate(titles) if title & wanted and i not in columns.values()]
+        if matches:
+            columns[role] = min(matches, key=lambda i: (titles[i] != {role}, role not in titles[i]))
+    if _is_entry(row) or not columns.keys() - {"locus"}:
+        return {}
+    if "locus" not in columns and 0 not in columns.values():
+        columns["locus"] = 0
+    return columns
+
+
+def _is_number(cell: str) -> bool:
+    return bool(re.fullmatch(NUMBER, cell.replace(",", ".")))
+
+
+def _kind(cell: str) -> str | None:
+    plain = re.sub(r"[\s_-]", "", cell.lower())
+    return next((kind for kind, spellings in _INHERITANCE.items() if re.fullmatch(spellings, plain)), None)
+
+
+def _is_entry(row: Row) -> bool:
+    values = [cell for cell in row.cells if cell][1:]
+    return row.cells[0][:1] != "#" and 2 * sum(bool(_is_number(cell) or _kind(cell)) for cell in values) > len(values)
+
+
+def _fit(rows: list[Row]) -> tuple[int, int]:
+    """How well a separator splits the table: the rows that have several cells, then the columns that are named."""
+    named = max((len(_heading_columns(row)) for row in rows[:20]), default=0)
+    return sum(map(_is_entry, rows[:200])), named
+
+
+def _plain_columns(name: str, rows: list[Row]) -> dict[str, int]:
+    """The columns of a table with no heading."""
+    first, *rest = sorted({column for row in rows for column, cell in enumerate(row.cells) if cell})
+    columns = {"locus": first}
+    for column in rest[:3]:
+        role = "rate" if any(_is_number(row.cell(column)) for row in rows) else "inheritance"
+        if columns.setdefault(role, column) != column:
+            raise refusal(name, rows[0].line, f"it is not clear which column holds the {role}. {_FORM}")
+    return columns
+
+
+def _decimal_comma(cell: str) -> bool:
+    """Whether `cell` has a comma that cannot be a mark of thousands."""
+    return "," in cell and not re.fullmatch(r"[1-9]\d{0,2},\d{3}", cell)
+
+
+def _rate(cell: str, commas: bool) -> float:
+    if cell.lower() in _UNKNOWN:
+        return 1.0
+    if not _is_number(cell) or float(cell.replace(",", ".")) <= 0:
+        raise ValueError(f"a rate must be a number above 0, such as 1.5, not {listed([cell])}.")
+    if "," in cell and not commas:
+        raise ValueError(f"the comma in the rate {cell} could mark decimals or thousands. Use a decimal point.")
+    return float(cell.replace(",", "."))
+
+
+def _inheritance(cell: str) -> str:
+    kind = "autosomal" if cell.lower() in _UNKNOWN else _kind(cell)
+    if kind is None:
+        raise ValueError(f"the inheritance must be autosomal, X, Y or mitochondrial, not {listed([cell])}.")
+    return kind

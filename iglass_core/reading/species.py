@@ -1,0 +1,123 @@
+"""The species of each tip label: from a map, from a rule, or from the label itself."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..checks import Ints
+from ..trees import GeneTrees
+from .sources import Source, counted, listed
+from .species_map import SpeciesMap, look_up, read_species_map
+
+
+@dataclass(frozen=True, eq=False)
+class Assignment:
+    """Label i of the trees belongs to species ``names[index[i]]``. The names are sorted."""
+
+    names: tuple[str, ...]
+    index: Ints
+    notes: tuple[str, ...]
+
+    @property
+    def species(self) -> tuple[str, ...]:
+        """The species of each label."""
+        return tuple(self.names[i] for i in self.index)
+
+
+def split_label(label: str, character: str) -> str:
+    """The part of `label` before the last `character`; all of it if there is no such part.
+
+    >>> split_label("Pan_paniscus_2", "_")
+    'Pan_paniscus'
+    """
+    return label.rpartition(character)[0] or label
+
+
+def suggest_split(labels: Sequence[str]) -> str | None:
+    """The character to split at, if most labels look like a species and a numbered individual.
+
+    >>> suggest_split(["Pan_1", "Pan_2", "Homo_1"]), suggest_split(["Pan_paniscus", "Pan_troglodytes"])
+    ('_', None)
+    """
+    for character in "_-.|@ ":
+        ending = re.compile(r"[A-Za-z]*\d+[A-Za-z]?|[A-Za-z]")
+        numbered = [one for one in labels if character in one and ending.fullmatch(one.rpartition(character)[2])]
+        species = {split_label(label, character) for label in labels}
+        if 2 * len(numbered) > len(labels) and 1 < len(species) < len(labels):
+            return character
+    return None
+
+
+def assign_species(
+    trees: GeneTrees, species: Mapping[str, str] | SpeciesMap | Source | bytes | None = None, split: str | None = None
+) -> Assignment:
+    """Give each tip label its species.
+
+    Parameters
+    ----------
+    species
+        A dict from label to species, or a map file (a path, bytes, an `Upload` or a `SpeciesMap`). Without one, each
+        label is a species and ``a1^A`` means A.
+    split
+        In place of a map: the species is what stands before the last of this character in a label.
+
+    Examples
+    --------
+    >>> trees = GeneTrees.from_arrays(["A_1", "A_2", "B_1"], [[0, 1, 2]], [[1.0, 3.0]])
+    >>> assign_species(trees, split="_").species
+    ('A', 'A', 'B')
+    """
+    labels = trees.labels
+    if species is not None and split is not None:
+        raise ValueError("give a species map or a character to split the labels at, not both")
+    if split is not None:
+        found = _by_rule(labels, split)
+    elif species is None:
+        found = _by_label(labels)
+    elif isinstance(species, SpeciesMap):
+        found = SpeciesMap(look_up("the species map", species.species, labels), species.notes)
+    elif isinstance(species, Mapping):
+        for label, name in species.items():
+            if not (isinstance(label, str) and isinstance(name, str) and name.strip()):
+                raise ValueError(f"species must map each label to a name, as text, not {label!r:.60} to {name!r:.60}")
+        found = SpeciesMap(look_up("the species map", species, labels))
+    else:
+        found = read_species_map(species, labels)
+
+    names = sorted(set(found.species.values()))
+    if len(names) < 2:
+        raise ValueError(f"every tip is of one species, {listed(names)}. A species tree needs at least two species.")
+    if unprintable := [name for name in names if re.search(r"[\x00-\x1f\x7f-\x9f]", name)]:
+        raise ValueError(f"a species name has a tab, line break or other control character: {listed(unprintable)}")
+    number = {name: i for i, name in enumerate(names)}
+    return Assignment(tuple(names), np.array([number[found.species[label]] for label in labels]), found.notes)
+
+
+def _by_rule(labels: Sequence[str], character: str) -> SpeciesMap:
+    if not isinstance(character, str) or len(character) != 1:
+        raise ValueError(f"split must be one character, such as '_', not {character!r:.60}")
+    species = {label: split_label(label, character) for label in labels}
+    whole = [label for label in labels if species[label] == label]
+    if len(whole) == len(labels):
+        raise ValueError(f"no tip label can be split at {character!r}. The labels are {listed(labels)}.")
+    notes = [f"Each label's species is the part before its last {character!r}."]
+    if whole:
+        notes.append(f"Labels without it are species as they stand: {listed(whole)}.")
+    return SpeciesMap(species, tuple(notes))
+
+
+def _by_label(labels: Sequence[str]) -> SpeciesMap:
+    species = {label: label.rpartition("^")[2] or label for label in labels}
+    if carets := sum(species[label] != label for label in labels):
+        return SpeciesMap(species, (f"In {counted(carets, 'label')}, the part after ^ was taken as the species.",))
+    if character := suggest_split(labels):
+        groups = len({split_label(label, character) for label in labels})
+        note = (
+            f"Each label was taken as a species, but labels such as {listed(sorted(labels)[:2])} look like "
+            f'individuals. To group them into {groups:,} species, split them at {character!r} (--split "{character}") '
+            "or give a species map."
+        )
+        return SpeciesMap(species, (note,))
+    return SpeciesMap(species)

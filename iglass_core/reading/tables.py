@@ -1,0 +1,61 @@
+"""Rows of a small table, as people type it or a spreadsheet saves it."""
+
+import csv
+import io
+import re
+import unicodedata
+from typing import NamedTuple
+
+from .sources import Source, name_of, read_text, refusal
+
+MAX_TABLE_BYTES = 20_000_000
+MAX_TABLE_LINES = 200_000
+SEPARATORS = "\t;,|:= "
+"""In order of preference. The space stands for any run of white space."""
+
+_WORD = re.compile(r""""([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S+)""")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    def cell(self, column: int | None) -> str:
+        """The text in `column`; empty if there is none."""
+        return self.cells[column] if column is not None and column < len(self.cells) else ""
+
+
+def table_text(source: Source) -> str:
+    """The text of a table, within the limits."""
+    text = read_text(source, MAX_TABLE_BYTES)
+    if text.count("\n") > MAX_TABLE_LINES:
+        raise ValueError(f"{name_of(source)} has more than the limit of {MAX_TABLE_LINES:,} lines for a table.")
+    return text
+
+
+def split_rows(name: str, text: str, separator: str) -> list[Row]:
+    """The rows that are not empty, with their cells trimmed."""
+    if separator == " ":
+        rows = [Row(i, list(map("".join, _WORD.findall(line)))) for i, line in enumerate(text.split("\n"), 1)]
+    else:
+        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        try:
+            rows = [Row(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+        except csv.Error:
+            raise refusal(name, reader.line_num, "a cell is too long. Is a closing quote missing?") from None
+    return [row for row in rows if any(row.cells)]
+
+
+def unquoted(cell: str) -> str:
+    """`cell` without the quotes that enclose it, if any."""
+    return cell[1:-1].replace("''", "'") if len(cell) > 2 and cell[0] + cell[-1] in ("''", '""', "‘’", "“”") else cell
+
+
+def spelling(name: str) -> str:
+    """What two spellings of one name share: tree programs trade spaces for underscores, and editors curl quotes."""
+    return "_".join(unicodedata.normalize("NFC", unquoted(name)).replace("’", "'").split())
+
+
+def words(cell: str) -> set[str]:
+    """The words of a column's heading, in lower case."""
+    return set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", cell).lower()))

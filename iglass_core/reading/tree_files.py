@@ -1,0 +1,195 @@
+"""Finds the trees in one file of Newick, NEXUS or ms output, without parsing them."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import NamedTuple
+
+from .newick import NewickError, mask, unquote
+from .sources import counted, listed, refusal
+
+MAX_TREES = 1_000_000
+MAX_TREE_BYTES = 20_000_000
+NUMBER = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
+
+_OTHER_FORMATS = {
+    rb">": "a FASTA alignment",
+    rb"\d+[ \t]+\d+[^\n]*\n[^(]*+\Z": "a PHYLIP alignment",
+    rb"CLUSTAL": "a Clustal alignment",
+    rb"##fileformat=VCF": "a VCF file",
+    rb"<[?!A-Za-z]": "XML or a web page",
+}
+_COMMAND = re.compile(rb"\s*+(?:#nexus\s++)?(\w*+)", re.IGNORECASE)
+_RATE = re.compile(rb"\[\s*+([-+.\d][-+.,\deE]*+)\s*+\]")
+
+
+class TreeText(NamedTuple):
+    """One tree, from its first bracket to its semicolon."""
+
+    text: bytes
+    masked: bytes
+    file: str
+    line: int
+    name: str
+    rate: str  # as written; empty if there is none
+    translation: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class TreeFile:
+    trees: list[TreeText]
+    notes: list[str]
+
+
+def file_stem(file: str) -> str:
+    """A file's name without its folder, its extension and MrBayes' run number."""
+    return re.sub(r"(\.run\d+)?(\.[A-Za-z]\w*)?(\.gz)?$", "", PurePath(file).name, count=1) or file
+
+
+def find_trees(file: str, text: bytes) -> TreeFile:
+    """The trees in the UTF-8 `text` of `file`."""
+    for opening, kind in _OTHER_FORMATS.items():
+        if re.match(rb"\s*+" + opening, text):
+            raise ValueError(
+                f"{file} is {kind}, not gene trees in Newick or NEXUS. Estimate a clock tree for each locus, with a "
+                "program such as BEAST or MrBayes, and give those trees."
+            )
+    try:
+        scanner = _Scanner(file, text)
+        if re.match(rb"\s*+(#nexus|begin\s+(trees|taxa)\s*;)", scanner.masked, re.IGNORECASE):
+            trees = list(scanner.nexus())
+        else:
+            trees = list(scanner.newick())
+    except NewickError as error:
+        raise refusal(file, text.count(b"\n", 0, error.position) + 1, str(error)) from None
+    if not trees:
+        raise ValueError(f"{file} has no tree in it. Give gene trees in Newick, as in ((A:1,B:1):2,C:3); or NEXUS.")
+    _check_rates([tree for tree in trees if tree.rate])
+    notes = [f"{file} has {counted(scanner.skipped, 'line')} of other text, which was skipped."] * bool(scanner.skipped)
+    return TreeFile(trees, notes)
+
+
+class _Scanner:
+    def __init__(self, file: str, text: bytes) -> None:
+        self.file, self.text, self.masked = file, text, mask(text)
+        self.skipped = 0
+        self._line, self._counted_to = 1, 0
+        if self.masked.count(b";") > MAX_TREES:
+            raise ValueError(f"{file} has more than the limit of {MAX_TREES:,} trees.")
+
+    def newick(self) -> Iterator[TreeText]:
+        from_ms = b"//" in self.masked and re.search(rb"^//[-+.\deE \t]*$", self.masked, re.MULTILINE)
+        if from_ms:
+            if segment := re.search(rb"^\[\d+\]", self.text, re.MULTILINE):
+                raise NewickError(
+                    "this is ms output with recombination: the number in brackets is the length of a segment, and "
+                    "segments are not independent loci. Simulate without -r, one replicate a locus.",
+                    segment.start(),
+                )
+            self._blank(rb"^[^(\n].*")
+        elif b"#" in self.masked:
+            self.skipped += self._blank(rb"^[ \t]*+#(?![^\s(),:]*+:[\d.]).*")
+        for start, stop in self._statements():
+            bracket = self.masked.find(b"(", start, stop)
+            lead = self.masked[start : stop if bracket < 0 else bracket]
+            name = ""
+            if words := lead.strip():
+                if bracket < 0 or re.search(rb"\)|:[\d.]+,", words):
+                    at = start + lead.index(words[:1])
+                    shown = listed([self.text[at:stop].split(b"\n", 1)[0].decode()])
+                    raise NewickError(f"{shown} is no tree. A tree looks like ((A:1,B:1):2,C:3); with no quotes.", at)
+                *titles, last = lead.split(b"\n")
+                self.skipped += sum(bool(title.strip()) for title in titles)
+                name = self._name(bracket - len(last), bracket)
+            if bracket >= 0:
+                # A comment on the line of the last tree's semicolon belongs to that tree.
+                own = max(start, self.text.find(b"\n", start, bracket)) if start else 0
+                yield self._tree(own, bracket, stop, name, {})
+
+    def nexus(self) -> Iterator[TreeText]:
+        taxa: dict[str, str] = {}
+        translation: dict[str, str] = {}
+        for start, stop in self._statements():
+            match = _COMMAND.match(self.masked, start, stop)
+            assert match  # the pattern can match nothing
+            command, rest = match[1].lower(), match.end()
+            if command == b"taxlabels":
+                names = self._words(rest, stop)
+                translation = taxa = {str(i): name for i, name in enumerate(names, 1)} | {name: name for name in names}
+            elif command == b"begin":
+                translation = taxa
+            elif command == b"translate":
+                translation = self._translation(rest, stop)
+            elif command in (b"tree", b"utree"):
+                equals, bracket = self.masked.find(b"=", rest, stop), self.masked.find(b"(", rest, stop)
+                if not 0 <= equals < bracket or self.masked[equals + 1 : bracket].strip():
+                    raise NewickError("a tree must be written as: tree name = (...); Is the file cut short?", rest)
+                yield self._tree(equals, bracket, stop, self._name(rest, equals), translation)
+            elif stray := re.compile(rb"\):\s*[\d.]|:[\d.]++\)").search(self.masked, start, stop):
+                raise NewickError("a tree must start with: tree name = and follow a semicolon.", stray.start())
+
+    def _statements(self) -> Iterator[tuple[int, int]]:
+        start = 0
+        while start < len(self.masked):
+            stop = self.masked.find(b";", start)
+            stop = len(self.masked) if stop < 0 else stop
+            yield start, stop
+            start = stop + 1
+
+    def _blank(self, lines: bytes) -> int:
+        self.masked, count = re.subn(lines, lambda line: b" " * len(line[0]), self.masked, flags=re.MULTILINE)
+        return count
+
+    def _name(self, start: int, stop: int) -> str:
+        lead = self.masked[start:stop]
+        name = self.text[stop - len(lead.lstrip(b" \t\n*")) : start + len(lead.rstrip(b" \t\n=:,"))]
+        return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", name.decode()).strip("'\"")
+
+    def _words(self, start: int, stop: int) -> list[str]:
+        words = re.compile(rb"\S+").finditer(self.masked, start, stop)
+        return [unquote(self.text[word.start() : word.end()], word.start()) for word in words]
+
+    def _translation(self, start: int, stop: int) -> dict[str, str]:
+        table: dict[str, str] = {}
+        for entry in re.compile(rb"[^,\s][^,]*").finditer(self.masked, start, stop):
+            key, *names = self._words(*entry.span())
+            if len(names) != 1 or table.setdefault(key, names[0]) != names[0]:
+                raise NewickError(
+                    f"the translate table must give {listed([key])} one label, then a comma. Put quotes around a label "
+                    "with spaces.",
+                    entry.start(),
+                )
+        return table
+
+    def _tree(self, lead: int, bracket: int, stop: int, name: str, translation: Mapping[str, str]) -> TreeText:
+        if stop - bracket > MAX_TREE_BYTES:
+            raise NewickError(f"this tree is longer than the limit of {MAX_TREE_BYTES // 10**6} MB.", bracket)
+        self._line += self.text.count(b"\n", self._counted_to, bracket)
+        self._counted_to = bracket
+        rates = _RATE.findall(self.text, lead, bracket)
+        if len(rates) > 1:
+            raise NewickError("several numbers in brackets stand before this tree. Keep only its rate.", bracket)
+        text = self.text[bracket:stop].rstrip() + b";"
+        masked = text if self.masked is self.text else self.masked[bracket : bracket + len(text) - 1] + b";"
+        return TreeText(text, masked, self.file, self._line, name, rates[0].decode() if rates else "", translation)
+
+
+def _check_rates(trees: list[TreeText]) -> None:
+    for tree in trees:
+        if not (re.fullmatch(NUMBER, tree.rate) and 1e-30 <= float(tree.rate) <= 1e30):
+            cause = f"[{tree.rate:.40}] before a tree is its locus's rate, which must be a number above 0, such as 1.5."
+            raise refusal(tree.file, tree.line, cause)
+    if len(trees) < 2 or not all(tree.rate.isdecimal() for tree in trees):
+        return
+    numbers = [float(tree.rate) for tree in trees]  # relative rates lie around 1, and are rarely whole
+    if len(trees) > 4 and numbers == list(range(1, len(trees) + 1)):
+        cause = "the numbers in brackets seem to count the trees. Remove them"
+    elif sum(numbers) >= 10 * len(trees):
+        cause = (
+            "the whole numbers in brackets look like the lengths of recombining segments from ms, which are not "
+            "independent loci. Simulate without recombination"
+        )
+    else:
+        return
+    raise refusal(trees[0].file, trees[0].line, f"{cause}; or, if they are locus rates, write them as [2.0].")
