@@ -1,0 +1,1 @@
+"""From gene trees to a dated species tree."""
