@@ -136,7 +136,7 @@ def _one_tree(raw: bytes) -> Forest:
 def _size(own: bytes) -> float:
     """The size in the comments of one node's own text."""
     comments = bytes(a if a != b and b == ord(" ") else ord(" ") for a, b in zip(own, mask(own), strict=True))
-    given = re.findall(r"\bsize\s*=\s*(.*?)\s*(?:\]|,\s*[^\d\s])", comments.decode(), flags=re.IGNORECASE)
+    given = re.findall(r"\bsizes?\b\s*=?\s*(.*?)\s*(?:\]|,\s*[^\d\s])", comments.decode(), flags=re.IGNORECASE)
     try:
         (size,) = map(float, given or ["1"])
     except ValueError:

@@ -109,7 +109,7 @@ def parse_gene_trees(
 def _sources(paths: Iterable[Source | Iterable[Source]]) -> list[Source]:
     sources: list[Source] = []
     for path in paths:
-        sources += path if isinstance(path, Iterable) and not isinstance(path, str | bytes) else [path]  # type: ignore[list-item]
+        sources += path if isinstance(path, Iterable) and not isinstance(path, str | bytes) else [path]
     if not sources:
         raise ValueError("no tree was given: name at least one file of gene trees")
     seen = set()

@@ -20,7 +20,7 @@ _HEADINGS = {
     "locus": {"locus", "loci", "gene", "name", "file", "marker", "tree", "id"},
 }
 _INHERITANCE = {
-    "autosomal": r"a|auto|autosom(al|e)|nuclear|",
+    "autosomal": r"a|auto|autosom(al|e)|nuclear|chr\d+",
     "X": r"(chr)?x(linked|chromosome)?",
     "Y": r"(chr)?y(linked|chromosome)?",
     "mitochondrial": r"(chr)?(m|mt)|mtdna|mito|mitochondri(al|a|on)",
@@ -36,6 +36,7 @@ class LociTable:
     loci: Mapping[str, Locus]
     name: str = "the locus table"
     notes: tuple[str, ...] = ()
+    in_order: bool = False  # whether it names no locus, and so must have a line for each
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,23 +62,7 @@ def read_loci_table(source: Source | bytes) -> LociTable:
     name, text = name_of(source), table_text(source)
     readings = [(split_rows(name, text, mark), mark) for mark in "\t;,| " if mark in text or mark == " "]
     rows, separator = max(readings, key=lambda reading: _fit(reading[0]))
-    first = next((i for i, row in enumerate(rows) if _is_entry(row)), len(rows))
-    heading = max(reversed(rows[: first + 1]), key=lambda row: len(_heading_columns(row)), default=Row(0, []))
-    notes = []
-    if columns := _heading_columns(heading):
-        skipped = [row for row in rows if row.line < heading.line]
-        rows = [row for row in rows if row.line > heading.line and row.cells != heading.cells]
-        if extra := [cell for column, cell in enumerate(heading.cells) if cell and column not in columns.values()]:
-            notes.append(f"These columns of {name} were not used: {listed(extra)}.")
-    else:
-        skipped, rows = rows[:first], rows[first:]
-    rows = [row for row in rows if not row.cells[0].startswith("#")]
-    if not rows:
-        raise ValueError(f"{name} gives no locus a rate or an inheritance. {_FORM}")
-    if skipped:
-        notes.append(f"Line {skipped[0].line} of {name} starts a title, which was skipped.")
-    columns = columns or _plain_columns(name, rows)
-    width = len(heading.cells) if _heading_columns(heading) else max(columns.values()) + 1
+    rows, columns, width, notes = _body(name, rows)
     commas = separator == ";" or any(_decimal_comma(row.cell(columns.get("rate"))) for row in rows)
 
     loci: dict[str, Locus] = {}
@@ -96,7 +81,7 @@ def read_loci_table(source: Source | bytes) -> LociTable:
             raise refusal(name, row.line, str(error)) from None
     if "locus" not in columns:
         notes.append(f"{name} has no column headed 'locus', so its lines were taken in the order of the trees.")
-    return LociTable(loci, name, tuple(notes))
+    return LociTable(loci, name, tuple(notes), in_order="locus" not in columns)
 
 
 def locus_information(
@@ -119,7 +104,9 @@ def locus_information(
         loci = LociTable({str(key): locus for key, locus in loci.items()})
     table = loci if isinstance(loci, LociTable) else read_loci_table(loci)
 
-    index = _index(trees)
+    if table.in_order and len(table.loci) != trees.loci:
+        raise ValueError(f"{table.name} has {len(table.loci):,} lines for {trees.loci:,} loci. {_FORM}")
+    index = {key: i for i, key in enumerate(table.loci)} if table.in_order else _index(trees)
     given: dict[int, str] = {}
     unknown = []
     for key, locus in table.loci.items():
@@ -154,7 +141,7 @@ def _index(trees: GeneTrees) -> dict[str, int]:
     by_file = defaultdict(set)
     for file, locus in set(zip(trees.files, trees.locus.tolist(), strict=False)):
         by_file[file].add(locus)
-    by_alias = defaultdict(set)
+    by_alias: defaultdict[str, set[int]] = defaultdict(set)
     for file, loci in by_file.items():
         for alias in (file, PurePath(file).name, file_stem(file)):
             by_alias[spelling(alias)] |= loci
@@ -162,6 +149,27 @@ def _index(trees: GeneTrees) -> dict[str, int]:
     if not any(name.isdecimal() for name in trees.locus_names):
         index = {str(i + 1): i for i in range(trees.loci)} | index
     return index | {spelling(name): i for i, name in enumerate(trees.locus_names)}
+
+
+def _body(name: str, rows: list[Row]) -> tuple[list[Row], dict[str, int], int, list[str]]:
+    """The rows below any title and heading, the column of each value, the number of columns, and notes."""
+    first = next((i for i, row in enumerate(rows) if _is_entry(row)), len(rows))
+    filled = max((row.filled for row in rows[first:]), default=1)
+    above = [row for row in rows[:first] if row.filled > 1 or filled == 1]
+    heading = max([Row(0, []), *reversed(above)], key=lambda row: len(_heading_columns(row)))
+    if heading.cells:
+        start = heading.line
+        body = [row for row in rows if row.line > start and row.cells != heading.cells]
+    else:
+        body = [row for row in above if 1 < row.filled <= filled] + rows[first:]
+        start = body[0].line if body else 0
+    if not body:
+        raise ValueError(f"{name} gives no locus a rate or an inheritance. {_FORM}")
+    columns = _heading_columns(heading) or _plain_columns(name, body)
+    notes = [f"The title at the top of {name} was skipped."] if rows[0].line < start else []
+    if extra := [cell for column, cell in enumerate(heading.cells) if cell and column not in columns.values()]:
+        notes.append(f"These columns of {name} were not used: {listed(extra)}.")
+    return body, columns, len(heading.cells) or max(columns.values()) + 1, notes
 
 
 def _heading_columns(row: Row) -> dict[str, int]:
@@ -190,7 +198,7 @@ def _kind(cell: str) -> str | None:
 
 def _is_entry(row: Row) -> bool:
     values = [cell for cell in row.cells if cell][1:]
-    return row.cells[0][:1] != "#" and 2 * sum(bool(_is_number(cell) or _kind(cell)) for cell in values) > len(values)
+    return 2 * sum(bool(_is_number(cell) or _kind(cell)) for cell in values) >= max(len(values), 1)
 
 
 def _fit(rows: list[Row]) -> tuple[int, int]:

@@ -11,6 +11,7 @@ from ..checks import Floats, Ints
 
 MAX_LEVELS = 100_000
 MAX_LENGTH = 1e100
+CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 _COMMENT = rb"\[(?:[^\[\]]++|\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\])*+\]"  # NEXUS lets comments nest
 # A quote opens a label only at the start of a word, so that O'Brien needs no quoting.
@@ -74,6 +75,8 @@ def unquote(word: bytes, position: int | np.integer) -> str:
         raise NewickError(f"the label {label!r:.60} is not enclosed in a pair of straight quotes (').", position)
     elif re.search(r"[\[\]\n]", label):
         raise NewickError(f"the label {label!r:.60} has a bracket or a line break in it. Is a comma missing?", position)
+    if CONTROL.search(label):
+        raise NewickError(f"the label {label!r:.60} has a tab or another control character. Remove it.", position)
     if not label.strip():
         raise NewickError("a tip has no name. Every tip needs a label.", position)
     return label.strip()

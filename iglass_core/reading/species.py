@@ -8,8 +8,11 @@ import numpy as np
 
 from ..checks import Ints
 from ..trees import GeneTrees
+from .newick import CONTROL
 from .sources import Source, counted, listed
 from .species_map import SpeciesMap, look_up, read_species_map
+
+_NUMBERED = re.compile(r"[A-Za-z]*\d+[A-Za-z]?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +45,7 @@ def suggest_split(labels: Sequence[str]) -> str | None:
     ('_', None)
     """
     for character in "_-.|@ ":
-        ending = re.compile(r"[A-Za-z]*\d+[A-Za-z]?|[A-Za-z]")
-        numbered = [one for one in labels if character in one and ending.fullmatch(one.rpartition(character)[2])]
+        numbered = [one for one in labels if character in one and _NUMBERED.fullmatch(one.rpartition(character)[2])]
         species = {split_label(label, character) for label in labels}
         if 2 * len(numbered) > len(labels) and 1 < len(species) < len(labels):
             return character
@@ -89,7 +91,7 @@ def assign_species(
     names = sorted(set(found.species.values()))
     if len(names) < 2:
         raise ValueError(f"every tip is of one species, {listed(names)}. A species tree needs at least two species.")
-    if unprintable := [name for name in names if re.search(r"[\x00-\x1f\x7f-\x9f]", name)]:
+    if unprintable := [name for name in names if CONTROL.search(name)]:
         raise ValueError(f"a species name has a tab, line break or other control character: {listed(unprintable)}")
     number = {name: i for i, name in enumerate(names)}
     return Assignment(tuple(names), np.array([number[found.species[label]] for label in labels]), found.notes)

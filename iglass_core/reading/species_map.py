@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from .sources import Source, Upload, counted, listed, name_of, refusal
@@ -47,11 +47,11 @@ def read_species_map(source: Source | bytes, labels: Sequence[str]) -> SpeciesMa
     entries, notes = _entries(name, rows, known)
 
     species: dict[str, str] = {}
-    unused = []
+    unused: dict[str, str] = {}
     for line, individual, group in entries:
         group = unquoted(group)
         if spelling(individual) not in known:
-            unused.append(individual)
+            unused[individual] = group
         elif group.lower() in _NO_SPECIES:
             raise refusal(name, line, f"{listed([individual])} has no species. Fill in its species on this line.")
         elif species.setdefault(individual, group) != group:
@@ -60,7 +60,7 @@ def read_species_map(source: Source | bytes, labels: Sequence[str]) -> SpeciesMa
     _refuse_respellings(name, species.values())
     if unused:
         notes.append(f"{name} lists {counted(len(unused), 'name')} that no tree has: {listed(unused)}.")
-    return SpeciesMap(look_up(name, species, labels), tuple(notes))
+    return SpeciesMap(look_up(name, species | unused, labels), tuple(notes))
 
 
 def look_up(name: str, species: Mapping[str, str], labels: Sequence[str]) -> dict[str, str]:
@@ -121,8 +121,7 @@ def _rows(name: str, text: str, separator: str) -> list[Row]:
         rows = split_rows(name, text, separator)
     if separator == " ":  # a comment may end a line
         rows = [Row(line, cells[: cells.index("#", 1)] if "#" in cells[1:] else cells) for line, cells in rows]
-    # A row that starts with # is a comment, or a commented heading.
-    return [row for row in rows if len(row.cells) > 1 and (row.cells[0][:1] != "#" or _is_heading(row))]
+    return [row for row in rows if len(row.cells) > 1]
 
 
 def _individuals(cell: str, known: Collection[str]) -> list[str]:
@@ -138,12 +137,14 @@ def _found(cells: Iterable[str], known: Collection[str]) -> set[str]:
     return {key for cell in set(cells) for name in _individuals(cell, known) if (key := spelling(name)) in known}
 
 
-def _is_heading(row: Row) -> bool:
-    headings = _INDIVIDUAL_HEADINGS.union(*_SPECIES_HEADINGS)
-    return sum(map(bool, row.cells)) > 1 and any(
-        words(cell) & headings and words(cell) <= headings | {"name"} and not re.search(r"\d", cell)
-        for cell in row.cells
-    )
+def _heading(rows: list[Row]) -> Row:
+    """The row that names most columns, of those above the first individual; an empty row if there is none."""
+    known = _INDIVIDUAL_HEADINGS.union(*_SPECIES_HEADINGS)
+
+    def named(row: Row) -> int:
+        return sum(bool(words(cell) & known) and not re.search(r"\d", cell) for cell in row.cells)
+
+    return max([Row(0, []), *(row for row in reversed(rows) if row.filled > 1)], key=named)
 
 
 def _entries(name: str, rows: list[Row], known: Collection[str]) -> tuple[list[_Entry], list[str]]:
@@ -151,13 +152,11 @@ def _entries(name: str, rows: list[Row], known: Collection[str]) -> tuple[list[_
     used = [row for row in rows if _found(row.cells, known)]
     if not used:
         raise ValueError(f"{name} has none of the trees' tip labels, such as {listed(sorted(known)[:3])}. {_FORMS}")
-    heading = next((row for row in reversed(rows) if row.line < used[0].line and _is_heading(row)), Row(0, []))
+    heading = _heading([row for row in rows if row.line < used[0].line])
     rows = [row for row in rows if row.line > heading.line and row.cells != heading.cells]
 
-    if all(len(row.cells) > 2 and row.cells[1].isdecimal() and _found(row.cells[2:], known) for row in used) and (
-        not heading.cells or any(len(row.cells) > len(heading.cells) for row in used)
-    ):
-        return list(_counted_lists(name, rows, used)), []
+    if _has_counts(name, used, heading, known):
+        return [(row.line, one, row.cells[0]) for row in rows for one in row.cells[2:] if one], []
 
     found: defaultdict[int, set[str]] = defaultdict(set)
     for row in used:
@@ -166,7 +165,7 @@ def _entries(name: str, rows: list[Row], known: Collection[str]) -> tuple[list[_
                 found[column] |= _found([cell], known)
     first, *others = sorted(found)
     most = max(map(len, found.values()))
-    if len(others) > 1 and len(set().union(*(found[column] for column in others))) > most and not found[first]:
+    if len(others) > 1 and len(set().union(*(found[column] for column in others))) > most:
         lists = [(line, one, cells[first].rstrip(":")) for line, cells in rows for one in cells[first + 1 :] if one]
         return lists, [f"Each line of {name} was read as a species followed by its individuals."]
 
@@ -175,14 +174,18 @@ def _entries(name: str, rows: list[Row], known: Collection[str]) -> tuple[list[_
     return entries, [f"In {name}, column {individuals + 1} holds the individuals and column {species + 1} the species."]
 
 
-def _counted_lists(name: str, rows: list[Row], used: list[Row]) -> Iterator[_Entry]:
-    """ASTRAL's form: a species, the number of its individuals, and their names."""
-    for line, (_, count, *members) in used:
-        if count != str(listing := sum(map(bool, members))):
-            raise refusal(name, line, f"the count is {count:.20}, but the line lists {listing}. Correct the count.")
-    for line, (group, count, *members) in rows:
-        if count.isdecimal():
-            yield from ((line, member, group) for member in members if member)
+def _has_counts(name: str, used: list[Row], heading: Row, known: Collection[str]) -> bool:
+    """Whether the rows have ASTRAL's form: a species, the number of its individuals, and their names."""
+    if not all(row.cell(1).isdecimal() for row in used):
+        return False
+    wrong = next((row for row in used if row.cells[1] != str(row.filled - 2)), None)
+    if wrong is None:
+        return len(_found((cell for row in used for cell in row.cells[2:]), known)) >= len(used)
+    if heading.cells or any(_found(row.cells[:1], known) for row in used) or all(row.cells[1] in known for row in used):
+        return False
+    raise refusal(
+        name, wrong.line, f"the count is {wrong.cells[1]:.20}, but another number of names follows. Correct it."
+    )
 
 
 def _columns(name: str, used: list[Row], heading: Row, best: list[int], filled: Collection[int]) -> tuple[int, int]:
@@ -191,7 +194,7 @@ def _columns(name: str, used: list[Row], heading: Row, best: list[int], filled: 
     named_species = [column for column, title in titles.items() if title - {"name"} == {"species"}]
     if len(best) > 1:
         best = [column for column in best if column not in named_species[:1]]
-    if len(best) > 1 and len(filled) == 2 and all(row.cell(best[0]) != "" for row in used):
+    if len(best) > 1 and len(filled) == 2:
         single = [c for c in best if max(Counter(row.cell(c) for row in used).values()) == 1]
         if len(single) == 2 and any(row.cell(best[0]) != row.cell(best[1]) for row in used):
             raise ValueError(f"{name} has tip labels in both columns. Head them 'individual' and 'species'.")
@@ -208,7 +211,7 @@ def _columns(name: str, used: list[Row], heading: Row, best: list[int], filled: 
             return individuals, choice[0]
     raise refusal(
         name,
-        max(used, key=lambda row: sum(map(bool, row.cells))).line,
+        max(used, key=lambda row: row.filled).line,
         f"there are {len(filled)} columns, and no heading says which holds the species. Head it 'species' or keep two "
         "columns. If a name has a space in it, separate the columns with tabs or commas.",
     )

@@ -20,17 +20,22 @@ class Row(NamedTuple):
     line: int
     cells: list[str]
 
+    @property
+    def filled(self) -> int:
+        """The number of cells that are not empty."""
+        return sum(map(bool, self.cells))
+
     def cell(self, column: int | None) -> str:
         """The text in `column`; empty if there is none."""
         return self.cells[column] if column is not None and column < len(self.cells) else ""
 
 
 def table_text(source: Source) -> str:
-    """The text of a table, within the limits."""
+    """The text of a table, within the limits, with the lines that are comments left empty."""
     text = read_text(source, MAX_TABLE_BYTES)
     if text.count("\n") > MAX_TABLE_LINES:
         raise ValueError(f"{name_of(source)} has more than the limit of {MAX_TABLE_LINES:,} lines for a table.")
-    return text
+    return re.sub(r"^ *#(?![\d,;\t]).*", "", text, flags=re.MULTILINE)  # but #1 is a name, and # alone a heading
 
 
 def split_rows(name: str, text: str, separator: str) -> list[Row]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import NamedTuple
 
-from .newick import NewickError, mask, unquote
+from .newick import CONTROL, NewickError, mask, unquote
 from .sources import counted, listed, refusal
 
 MAX_TREES = 1_000_000
@@ -44,7 +44,7 @@ class TreeFile:
 
 def file_stem(file: str) -> str:
     """A file's name without its folder, its extension and MrBayes' run number."""
-    return re.sub(r"(\.run\d+)?(\.[A-Za-z]\w*)?(\.gz)?$", "", PurePath(file).name, count=1) or file
+    return re.sub(r"((\.nex|\.nexus)?\.run\d+)?(\.[A-Za-z]\w*)?(\.gz)?$", "", PurePath(file).name, count=1) or file
 
 
 def find_trees(file: str, text: bytes) -> TreeFile:
@@ -144,7 +144,7 @@ class _Scanner:
     def _name(self, start: int, stop: int) -> str:
         lead = self.masked[start:stop]
         name = self.text[stop - len(lead.lstrip(b" \t\n*")) : start + len(lead.rstrip(b" \t\n=:,"))]
-        return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", name.decode()).strip("'\"")
+        return CONTROL.sub(" ", name.decode()).strip("'\"")
 
     def _words(self, start: int, stop: int) -> list[str]:
         words = re.compile(rb"\S+").finditer(self.masked, start, stop)
