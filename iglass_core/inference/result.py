@@ -54,7 +54,8 @@ class Node:
     species
         The sorted names below it.
     glass
-        The most recent A–B coalescence at any locus, outliers included; for posteriors, its mean over samples.
+        The most recent A–B coalescence at any locus, outliers included. For posteriors, it is the mean over samples
+        of the GLASS time of these species' common ancestor.
     time
         The estimate, or None where the data cannot date the split.
     interval

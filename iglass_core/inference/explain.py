@@ -1,0 +1,132 @@
+"""The choice of method in words, and the tests of the minima as points to plot."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..checks import Floats
+from ..reading.sources import counted, listed
+from . import evidence
+from .evidence import LEVELS
+from .methods import CLUSTERED
+from .minima import Minima
+from .result import Check, Node
+
+_QUESTIONS = {
+    "ties": "Do the loci's earliest times differ, and lie above 0?",
+    "crowding": "Do the loci's earliest times crowd against the split?",
+    "rates": "Do the loci share one rate?",
+}
+_FAULTS = {
+    "ties": "Many loci give the same earliest time, as gene trees estimated from sequences do",
+    "crowding": "The earliest times trail off below the rest, as they do when gene trees carry error or rates differ",
+    "rates": "A locus's deep and shallow times rise together, so the loci do not share one rate",
+}
+_NAMES = {
+    "nodewise": "the node-wise correction",
+    "pairwise": "the paper's exact pairwise iGLASS",
+    "approximate": "the paper's approximate pairwise iGLASS",
+    "glass": "the uncorrected GLASS minima",
+    "mean": "the mean-based estimate",
+}
+_FEW_LOCI = 10
+_POINTS = 200
+
+
+def reason(asked: str, used: str, scaled: bool, faults: list[str], loci: int, non_clock: bool) -> str:
+    """Why method `used` gave the times, in one sentence."""
+    if not scaled and asked != "glass":
+        return "The trees are too few or too alike to give a population size, so these GLASS times are upper bounds."
+    if asked != "auto":
+        return f"You asked for {_NAMES[used]}."
+    if used == "mean":
+        fault = "Minima of half path lengths cannot be trusted" if non_clock else _FAULTS[faults[0]]
+        return f"{fault}; the dates therefore come from mean times, not from minima."
+    if loci < _FEW_LOCI:
+        return (
+            "The loci are too few to show any fault in the minima, so each node's minimum was corrected for its bias."
+        )
+    return "The earliest times behave as the model says, so each node's minimum was corrected for its bias."
+
+
+def notes(
+    asked: str,
+    used: str,
+    clustering: str,
+    faults: list[str],
+    outliers: tuple[str, ...],
+    nodes: tuple[Node, ...],
+    samples: tuple[int, int],
+    non_clock: bool,
+) -> Iterator[str]:
+    """What else the user should know. `samples` holds the numbers of posterior samples used and read."""
+    if non_clock:
+        yield "The trees were not taken to follow a clock: each time is half of a path's length."
+    if samples[1] > 1:
+        some = f"{samples[0]:,} evenly spaced samples of {samples[1]:,}" if samples[0] < samples[1] else "all samples"
+        how = "pooled" if used == "mean" else "dated one by one; times are means over them"
+        yield f"Of each posterior, {some} were {how}, and intervals include their spread."
+    if outliers:
+        named = f"Locus {listed(outliers)} lies" if len(outliers) == 1 else f"Loci {listed(outliers)} lie"
+        fate = "The dates leave that out" if asked in ("auto", "mean") else "Method auto would leave that out"
+        yield f"{named} far below the others at a node, as after mislabelling or introgression. {fate}."
+    if faults and used != "mean":
+        yield f"{_FAULTS[faults[0]]}; these dates rest on minima and are likely too young."
+    if clustering != "single" and asked not in CLUSTERED:
+        yield f"Clustering {clustering} was not used: it applies only to the methods {', '.join(CLUSTERED)}."
+    if undated := sum(node.time is None for node in nodes):
+        yield f"The data cannot date {counted(undated, 'node')}: they do not tell such a split from one at time 0."
+    if used in ("nodewise", "pairwise") and (rough := sum(not node.exact for node in nodes)):
+        yield f"The correction is not exact at {counted(rough, 'node')}, where it had to cap the number of lineages."
+
+
+def checks(minima: Minima, names: tuple[str, ...]) -> tuple[Check, ...]:
+    """Each test's verdict and evidence. Among the samples of posteriors, the one with the median chance speaks."""
+    found = []
+    for name, chances in minima.chances.items():
+        least = chances.min(axis=1)
+        sample = int(np.argsort(least)[len(least) // 2])
+        split = -1 if name == "rates" else chances.shape[1] - 1 - int(chances[sample, ::-1].argmin())
+        x, y, expected, x_label, y_label = _PLOTS[name](minima, sample, split)
+        chance, species = float(least[sample]), minima.tree.clades(names, sample)[split]
+        found.append(
+            Check(name, _QUESTIONS[name], chance >= LEVELS[name], chance, species, x, y, expected, x_label, y_label)
+        )
+    return tuple(found)
+
+
+Plot = tuple[Floats, Floats, Floats, str, str]
+
+
+def _ties(minima: Minima, sample: int, split: int) -> Plot:
+    tied, chances = (part[sample, split] for part in evidence.tie_chances(minima.arrivals, minima.precision))
+    shown = np.flatnonzero(chances)
+    x_label, y_label = "loci, from the earliest (count)", "loci that tie with the one before (count so far)"
+    return (
+        (shown + 2).astype(np.float64),
+        np.cumsum(tied[shown], dtype=np.float64),
+        np.cumsum(chances[shown]) / 2,
+        x_label,
+        y_label,
+    )
+
+
+def _crowding(minima: Minima, sample: int, split: int) -> Plot:
+    """The earliest times, and where they would be if all gaps were like the later half of them."""
+    arrivals = minima.arrivals
+    n = min(int(arrivals.own[sample, split]), _POINTS)
+    times, rank = arrivals.times[sample, split, : n + 1], np.arange(1, n + 2, dtype=np.float64)
+    steps = np.append(0.0, np.cumsum(1 / arrivals.waiting[sample, split, :n]))
+    gap = arrivals.gaps[sample, split, n // 2 : n].sum() / max(n - n // 2, 1)
+    expected = times[n // 2] + gap * (steps - steps[n // 2])
+    return rank, times, expected, "loci, from the earliest (count)", "first time between the two clades (input units)"
+
+
+def _rates(minima: Minima, sample: int, _split: int) -> Plot:
+    below, above, usable = (part[sample] for part in minima.rate_scores)
+    x, y = below[usable], above[usable]
+    x_label, y_label = "lateness below the root split (score)", "lateness above the root split (score)"
+    return x, y, np.full(len(y), y.sum() / max(len(y), 1)), x_label, y_label
+
+
+_PLOTS = {"ties": _ties, "crowding": _crowding, "rates": _rates}

@@ -1,0 +1,49 @@
+"""Each method on a batch of data sets, and the choice that `auto` makes between them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .clustering import cluster
+from .corrections import Dates, Progress, nodewise, pairwise, uncorrected
+from .mean import mean_dates
+from .minima import Minima
+from .sizes import Sizes
+
+METHODS = ("auto", "nodewise", "pairwise", "approximate", "glass", "mean")
+CLUSTERED = ("pairwise", "approximate", "glass")
+
+
+def population_sizes(minima: Minima, size: float | None, fit: bool = True) -> Sizes:
+    """The known `size`, or else estimates; NaN where the data give none.
+
+    Without a clock no time is at risk, and the mean-based fit gives them. If not `fit`, 1 stands for its result.
+    """
+    studies = minima.studies
+    if size is not None:
+        return Sizes.known(size, studies)
+    if studies.depths is None:
+        return minima.sizes
+    counts = studies.counts[0]
+    spare = counts.sum() - counts.any(axis=1).sum() - (studies.species - 1)
+    fitted = 0.0 if spare < 1 else float(np.nanmedian(mean_dates(studies, None).size)) if fit else 1.0
+    return Sizes.known(fitted or np.nan, studies, support=min(spare, 25))
+
+
+def from_minima(
+    minima: Minima, sizes: Sizes, method: str, clustering: str = "single", progress: Progress = None
+) -> Dates:
+    """The dates of any method but "auto" and "mean". All but "glass" need sizes."""
+    studies = minima.studies
+    if method == "nodewise":
+        return nodewise(studies, minima.tree, sizes, progress)
+    if method == "glass":
+        tree = minima.tree if clustering == "single" else cluster(studies.least, studies.least, clustering)
+        return uncorrected(tree, sizes.pooled)
+    return pairwise(studies, sizes, method == "approximate", clustering, progress)
+
+
+def without_zeros(dates: Dates, minima: Minima) -> Dates:
+    """`dates` of the GLASS tree's splits, undated where the minimum is 0, which only identical sequences give."""
+    zero = (minima.tree.heights == 0) & (minima.studies.loci > 1)
+    return replace(dates, dated=dates.dated & ~zero, high=np.where(zero, np.nan, dates.high))

@@ -1,0 +1,49 @@
+"""From gene trees as they were read to the data sets that the methods take."""
+
+import numpy as np
+
+from ..checks import Floats, Ints
+from ..trees import GeneTrees
+from .studies import Studies, spans
+
+MAX_SPECIES = 5_000
+MAX_CELLS = 10**7
+"""The most loci times species."""
+MAX_PAIRS = 2 * 10**10
+"""The most pairs of tips, summed over loci."""
+_TIPS_IN_SAMPLES = 10**6
+_PAIRS_IN_SAMPLES = 3 * 10**7
+
+
+def prepare(trees: GeneTrees, species: Ints, rates: Floats, factors: Floats, non_clock: bool) -> Studies:
+    """One data set, or one for each sample of the posteriors, thinned evenly to bound the work.
+
+    `species` numbers each label's species. `rates` and `factors` have an entry a locus.
+    """
+    n = int(species.max()) + 1
+    samples = np.bincount(trees.locus)
+    firsts, lengths = np.cumsum(samples) - samples, np.diff(trees.offsets)
+    tips, pairs = lengths[firsts].sum(), (lengths[firsts] ** 2).sum() // 2
+    for what, count, most in (
+        ("species", n, MAX_SPECIES),
+        ("loci times species", trees.loci * n, MAX_CELLS),
+        ("pairs of tips within loci", pairs, MAX_PAIRS),
+    ):
+        if count > most:
+            raise ValueError(f"the data have {count:,} {what}, and the limit is {most:,}. Use fewer loci or tips.")
+    affordable = max(min(_TIPS_IN_SAMPLES // tips, _PAIRS_IN_SAMPLES // pairs), 20)
+    sets = min(samples.max(), affordable, max(MAX_CELLS // (n * max(n, trees.loci)), 1))
+    chosen = (firsts + (2 * np.arange(sets)[:, None] + 1) * samples // (2 * sets)).ravel()
+    at = spans(trees.offsets[chosen], lengths[chosen])
+    rate = np.repeat(np.tile(rates, sets), lengths[chosen])
+    parts = n, factors, lengths[chosen], species[trees.tips[at]]
+    if non_clock:
+        return Studies(*parts, -trees.gap_depths[at] / rate, trees.depths[at] / rate)
+    return Studies(*parts, _tied(trees.gaps[at] / rate))
+
+
+def _tied(times: Floats) -> Floats:
+    """`times` with those that differ only by floating-point error made equal, so that a tie is one in any unit."""
+    values, which = np.unique(times, return_inverse=True)
+    new = np.append(True, values[1:] > values[:-1] * (1 + 1e-13))
+    return values[new][np.cumsum(new) - 1][which]

@@ -1,0 +1,165 @@
+"""iGLASS for a batch of splits, each with its own lineages, population sizes and loci."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .. import overshoot
+from ..checks import Floats, Ints
+from ..lineages import thin
+from ..overshoot import HORIZON, MAX_SAMPLE, Overshoot
+from ..panels import doubling_rule, power_above, solve
+from .studies import Flags, distinct_rows
+
+TAIL = 0.025
+_TOLERANCE = 1e-8  # of the correction
+_NEGLIGIBLE = 1e-12
+_GROUPS_AT_ONCE = 2048
+
+
+def capped(pmf: Floats, most: int) -> Floats:
+    """`pmf` (..., lineages) without the counts that no row reaches, and with those beyond `most` moved down to it."""
+    reached = np.flatnonzero(pmf.reshape(-1, pmf.shape[-1]).max(axis=0) > _NEGLIGIBLE).max(initial=0) + 1
+    if reached <= most:
+        return pmf[..., :reached]
+    return np.concatenate([pmf[..., : most - 1], pmf[..., most - 1 :].sum(axis=-1, keepdims=True)], axis=-1)
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    """The branch below each split on one side: its `start` and `size`, and `pmf` (splits, groups, lineages) there."""
+
+    pmf: Floats
+    start: Floats
+    size: Floats
+
+    def elapsed(self, time: Floats, factors: Floats) -> Floats:
+        """The coalescent units (splits, groups) from the start to `time`."""
+        return (np.maximum(time - self.start, 0.0) / self.size)[:, None] / factors
+
+    def at(self, time: Floats, factors: Floats) -> "Side":
+        """The same branch from `time` on."""
+        pmf = thin(self.pmf, self.elapsed(time, factors))
+        return Side(capped(pmf, pmf.shape[-1]), np.maximum(time, self.start), self.size)
+
+    def __getitem__(self, rows: Ints | slice) -> "Side":
+        return Side(self.pmf[rows], self.start[rows], self.size[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Splits:
+    """Splits with these `glass` times and ancestral `size`, in the input's units.
+
+    `loci` (splits, groups) counts the loci of each group that have both sides, and `factors` (groups,) is their
+    relative population size.
+    """
+
+    glass: Floats
+    size: Floats
+    a: Side
+    b: Side
+    loci: Floats
+    factors: Floats
+    approximate: bool = False
+
+    def __getitem__(self, rows: Ints | slice) -> "Splits":
+        parts = self.glass[rows], self.size[rows], self.a[rows], self.b[rows], self.loci[rows]
+        return Splits(*parts, self.factors, self.approximate)
+
+    def estimate(self) -> Floats:
+        """The τ with τ + E[V] = `glass`, or 0 if there is none (Jewett & Rosenberg 2012, Eq. 2)."""
+        return self._undo(np.ones(len(self.glass)), Splits._mean_excess)
+
+    def interval(self, support: Floats) -> tuple[Floats, Floats]:
+        """The τ for which P(V ≥ glass − τ) is 0.025 and 0.975.
+
+        A size that rests on `support` = c coalescences turns P = exp(−H) into (1 + H/c)^−c.
+        """
+        low, high = (self._undo(support * np.expm1(-np.log(p) / support), Splits._hazard) for p in (TAIL, 1 - TAIL))
+        return low, high
+
+    def fits_table(self, time: Floats) -> Flags:
+        """Whether at most `MAX_SAMPLE` lineages a side are left at `time`, so that the overshoot is exact."""
+        fits = np.ones(len(time), dtype=bool)
+        for side in (self.a, self.b):
+            if side.pmf.shape[-1] > MAX_SAMPLE:
+                fits &= (side.at(time, self.factors).pmf[..., MAX_SAMPLE:].sum(axis=-1) * self.loci).max(axis=1) < 1e-9
+        return fits
+
+    @property
+    def _least_rate(self) -> Floats:
+        """The rate of coalescence between the sides with one lineage each, in units of 1 / `size`."""
+        return self.loci @ (1 / self.factors)
+
+    def _undo(self, level: Floats, statistic: Callable[["Splits", Floats], Floats]) -> Floats:
+        """`glass` less the cut at which `statistic` reaches `level`; it is at least cut · `_least_rate` / `size`."""
+        times, step = self.glass.copy(), max(1, _GROUPS_AT_ONCE // len(self.factors))
+        most = np.minimum(self.glass, level * self.size / self._least_rate)
+        for start in range(0, len(times), step):
+            rows = slice(start, start + step)
+            part = self[rows]._since(self.glass[rows] - most[rows])
+            if part.a.pmf.shape[-1] == part.b.pmf.shape[-1] == 1:
+                times[rows] -= most[rows]
+            else:
+                times[rows] -= part._cut(level[rows], most[rows], statistic)
+        return times
+
+    def _cut(self, level: Floats, most: Floats, statistic: Callable[["Splits", Floats], Floats]) -> Floats:
+        tried, excess = np.zeros(len(most)), np.full(len(most), -1.0)
+
+        def rising(cut: Floats) -> Floats:
+            new = np.flatnonzero(cut != tried)  # the solver repeats the points that it has settled
+            if len(new):
+                tried[new], excess[new] = cut[new], statistic(self[new], cut[new]) / level[new] - 1
+            return excess.copy()
+
+        return solve(rising, np.zeros(len(most)), most, _TOLERANCE)
+
+    def _since(self, time: Floats) -> "Splits":
+        """The same splits with fewer lineages and groups, for τ no younger than `time`."""
+        if self.approximate:
+            return self
+        a, b = self.a.at(time, self.factors), self.b.at(time, self.factors)
+        if len(self.factors) == 1:
+            return replace(self, a=a, b=b)
+        used = np.flatnonzero(self.loci.any(axis=0))
+        chances = np.concatenate([a.pmf[:, used], b.pmf[:, used]], axis=-1).swapaxes(0, 1).reshape(len(used), -1)
+        first, group = distinct_rows(np.column_stack([chances.round(12), self.factors[used]]))
+        loci, kept = np.zeros((len(time), len(first))), used[first]
+        np.add.at(loci.T, group, self.loci.T[used])
+        a, b = replace(a, pmf=a.pmf[:, kept]), replace(b, pmf=b.pmf[:, kept])
+        return replace(self, a=a, b=b, loci=loci, factors=self.factors[kept])
+
+    def _overshoots(self, time: Floats) -> dict[float, Overshoot]:
+        """For each size factor, its loci's overshoot in their own coalescent units, if the splits are at `time`."""
+        t_a, t_b = self.a.elapsed(time, self.factors), self.b.elapsed(time, self.factors)
+        overshoots = {}
+        for factor in set(self.factors.tolist()):
+            own = self.factors == factor
+            a, b = self.a.pmf[:, own], self.b.pmf[:, own]
+            horizon = np.maximum(self._least_rate * factor, 1.0)[:, None]  # all loci together end the wait sooner
+            if self.approximate:
+                v = overshoot.approximate(
+                    a.argmax(axis=-1) + 1, t_a[:, own], b.argmax(axis=-1) + 1, t_b[:, own], horizon
+                )
+            else:
+                a, b = capped(thin(a, t_a[:, own]), MAX_SAMPLE), capped(thin(b, t_b[:, own]), MAX_SAMPLE)
+                v = overshoot.exact(a, b, horizon)
+            overshoots[factor] = replace(v, loci=self.loci[:, own])
+        return overshoots
+
+    def _hazard(self, cut: Floats) -> Floats:
+        """−log P(V ≥ `cut`) if the splits are that far below `glass`."""
+        v = (cut / self.size)[:, None]
+        parts = self._overshoots(self.glass - cut)
+        return -np.sum([part.log_survival(v / factor)[:, 0] for factor, part in parts.items()], axis=0)
+
+    def _mean_excess(self, cut: Floats) -> Floats:
+        """`cut` / E[V] if the splits are that far below `glass`."""
+        parts = self._overshoots(self.glass - cut)
+        quickest = np.sum([part.initial_rate / factor for factor, part in parts.items()], axis=0).max()
+        first = min(power_above(1 / quickest), *(part.panels.first + power_above(f) for f, part in parts.items()))
+        v, weights = doubling_rule(first, power_above(HORIZON / self._least_rate.min()))
+        logs = np.sum([part.log_survival(v / factor) for factor, part in parts.items()], axis=0)
+        return cut / self.size / (np.exp(np.maximum(logs, -200)) @ weights)
