@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..checks import Floats, Ints
 from .neighbours import neighbour_joining
@@ -82,6 +83,11 @@ class Hierarchy:
         last = -self.least(-others.meeting.astype(np.float64))
         return self.raised(last).astype(np.int64)
 
+    def has_shape(self, meeting: Ints) -> NDArray[np.bool_]:
+        """Whether each tree parts the species as the one with this `meeting` (n, n) does."""
+        splits = np.broadcast_to(meeting.astype(np.float64), self.meeting.shape)
+        return np.asarray((self.least(splits) == -self.least(-splits)).all(axis=1))
+
     def pair_heights(self) -> Floats:
         """The height at which each two species meet (sets, n, n)."""
         heights = np.pad(self.heights, ((0, 0), (0, 1)))
@@ -141,17 +147,18 @@ def cluster(times: Floats, ties: Floats, clustering: str) -> Hierarchy:
         return Hierarchy(tree.order, tree.between, tree.least(times))
     filled, n = np.where(np.isfinite(keys), keys, tree.pair_heights()), times.shape[1]
     if clustering == "nj":
-        tree = _from_merges([neighbour_joining(one) for one in filled], np.zeros(tree.heights.shape))
+        tree = from_merges([neighbour_joining(one) for one in filled], np.zeros(tree.heights.shape))
         known = np.where(np.isfinite(times), times, single_linkage(times).pair_heights())
         return Hierarchy(tree.order, tree.between, tree.raised(tree.least(known)))
     from scipy.cluster.hierarchy import linkage
 
     merges = np.array([linkage(one[np.triu_indices(n, 1)], _SCIPY_NAMES[clustering]) for one in filled])
     heights = np.where(merges[..., 2] > 2 * nudge * ties[np.isfinite(ties)].max(), merges[..., 2], 0.0)
-    return _from_merges(merges[..., :2].astype(np.int64).tolist(), heights)
+    return from_merges(merges[..., :2].astype(np.int64).tolist(), heights)
 
 
-def _from_merges(trees: list[list[list[int]]], heights: Floats) -> Hierarchy:
+def from_merges(trees: list[list[list[int]]], heights: Floats) -> Hierarchy:
+    """The trees with these pairs of nodes below their splits."""
     rows, n = [], heights.shape[1] + 1
     for merges in trees:
         clades = {tip: [tip] for tip in range(n)}  # species and splits by turns

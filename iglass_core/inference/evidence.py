@@ -15,7 +15,7 @@ from .sizes import Risks, Sizes
 from .studies import Flags
 
 #: A data set fails a test below this chance.
-LEVELS = {"crowding": 0.004, "ties": 0.002, "rates": 0.003}
+LEVELS = {"zeros": 0.002, "crowding": 0.004, "ties": 0.002, "rates": 0.003}
 MIN_LOCI = 4
 _OUTLIER_LEVEL = 0.001
 _OUTLIER_GAPS = 40  # against which a lone gap is judged
@@ -52,6 +52,10 @@ class Arrivals:
         """The number of gaps at each split."""
         return np.isfinite(self.firsts).sum(axis=2) - 1
 
+    @property
+    def median(self) -> Floats:
+        return np.take_along_axis(self.times, (self.count[..., None] + 1) // 2, axis=2)[..., 0]
+
     @cached_property
     def waiting(self) -> Floats:
         """The loci that wait through each gap, weighted by their rates of coalescence."""
@@ -76,6 +80,16 @@ class Arrivals:
     def own(self) -> Ints:
         """The number of gaps that end below the next split, and so lie in one population."""
         return (self.times[..., 1:] < self.tree.ends[:, self.tree.order.shape[1] :, None]).sum(axis=2)
+
+
+def zeros(arrivals: Arrivals) -> Floats:
+    """For each split, the chance that a locus would fall as near to 0 as its earliest does, were the split at 0.
+
+    Programs give identical sequences a tiny distance in place of 0, so the measure is the loci's median time.
+    """
+    median = arrivals.median
+    ratio = np.divide(arrivals.times[..., 0], median, out=np.zeros(median.shape), where=median > 0)
+    return 1 - 0.5**ratio
 
 
 def crowding(arrivals: Arrivals) -> Floats:
@@ -114,17 +128,13 @@ def tie_chances(arrivals: Arrivals, precision: float) -> tuple[Flags, Floats]:
 
 
 def ties(arrivals: Arrivals, precision: float) -> Floats:
-    """For each split, whether more loci tie than rounding explains, as when times come from counts of mutations.
-
-    A first time of 0 is one more tie.
-    """
+    """For each split, whether more loci tie than rounding explains, as when times come from counts of mutations."""
     from scipy.special import bdtrc
 
     tied, chances = tie_chances(arrivals, precision)
-    trials = tie_window(arrivals) + 1
-    found = tied.sum(axis=2) + (arrivals.times[..., 0] == 0)
-    chance = bdtrc(found - 1, trials, (chances.sum(axis=2) + chances[..., :1].sum(axis=2)) / trials)
-    return np.where(trials > 1, chance * chance.shape[1], 1.0).clip(max=1.0)
+    trials = tie_window(arrivals).clip(1)
+    chance = bdtrc(tied.sum(axis=2) - 1, trials, chances.sum(axis=2) / trials)
+    return (chance * chance.shape[1]).clip(max=1.0)
 
 
 def rate_scores(risk: Risks, sizes: Sizes, tree: Hierarchy) -> tuple[Floats, Floats, Flags]:

@@ -13,11 +13,13 @@ from .minima import Minima
 from .result import Check, Node
 
 _QUESTIONS = {
-    "ties": "Do the loci's earliest times differ, and lie above 0?",
+    "zeros": "Do the earliest times lie above 0?",
+    "ties": "Do the loci's earliest times differ?",
     "crowding": "Do the loci's earliest times crowd against the split?",
     "rates": "Do the loci share one rate?",
 }
 _FAULTS = {
+    "zeros": "Some loci join two species at about time 0, as gene trees estimated from few mutations do",
     "ties": "Many loci give the same earliest time, as gene trees estimated from sequences do",
     "crowding": "The earliest times trail off below the rest, as they do when gene trees carry error or rates differ",
     "rates": "A locus's deep and shallow times rise together, so the loci do not share one rate",
@@ -31,6 +33,7 @@ _NAMES = {
 }
 _FEW_LOCI = 10
 _POINTS = 200
+_RANK, _TIME = "loci, from the earliest (count)", "first time between the two clades (input units)"
 
 
 def reason(asked: str, used: str, scaled: bool, faults: list[str], loci: int, non_clock: bool) -> str:
@@ -98,10 +101,17 @@ def checks(minima: Minima, names: tuple[str, ...]) -> tuple[Check, ...]:
 Plot = tuple[Floats, Floats, Floats, str, str]
 
 
+def _zeros(minima: Minima, sample: int, split: int) -> Plot:
+    """The earlier half of the times, and the least that does not count as 0."""
+    times = minima.arrivals.times[sample, split, : (minima.arrivals.count[sample, split] + 3) // 2]
+    floor = np.full(len(times), -np.log2(1 - LEVELS["zeros"]) * times[-1])
+    return np.arange(1, len(times) + 1, dtype=np.float64), times, floor, _RANK, _TIME
+
+
 def _ties(minima: Minima, sample: int, split: int) -> Plot:
     tied, chances = (part[sample, split] for part in evidence.tie_chances(minima.arrivals, minima.precision))
     shown = np.flatnonzero(chances)
-    x_label, y_label = "loci, from the earliest (count)", "loci that tie with the one before (count so far)"
+    x_label, y_label = _RANK, "loci that tie with the one before (count so far)"
     return (
         (shown + 2).astype(np.float64),
         np.cumsum(tied[shown], dtype=np.float64),
@@ -119,7 +129,7 @@ def _crowding(minima: Minima, sample: int, split: int) -> Plot:
     steps = np.append(0.0, np.cumsum(1 / arrivals.waiting[sample, split, :n]))
     gap = arrivals.gaps[sample, split, n // 2 : n].sum() / max(n - n // 2, 1)
     expected = times[n // 2] + gap * (steps - steps[n // 2])
-    return rank, times, expected, "loci, from the earliest (count)", "first time between the two clades (input units)"
+    return rank, times, expected, _RANK, _TIME
 
 
 def _rates(minima: Minima, sample: int, _split: int) -> Plot:
@@ -129,4 +139,4 @@ def _rates(minima: Minima, sample: int, _split: int) -> Plot:
     return x, y, np.full(len(y), y.sum() / max(len(y), 1)), x_label, y_label
 
 
-_PLOTS = {"ties": _ties, "crowding": _crowding, "rates": _rates}
+_PLOTS = {"zeros": _zeros, "ties": _ties, "crowding": _crowding, "rates": _rates}

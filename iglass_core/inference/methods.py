@@ -1,11 +1,14 @@
 """Each method on a batch of data sets, and the choice that `auto` makes between them."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
+from ..checks import Ints
 from .clustering import cluster
 from .corrections import Dates, Progress, nodewise, pairwise, uncorrected
+from .evidence import LEVELS, zeros
 from .mean import mean_dates
 from .minima import Minima
 from .sizes import Sizes
@@ -44,6 +47,19 @@ def from_minima(
 
 
 def without_zeros(dates: Dates, minima: Minima) -> Dates:
-    """`dates` of the GLASS tree's splits, undated where the minimum is 0, which only identical sequences give."""
-    zero = (minima.tree.heights == 0) & (minima.studies.loci > 1)
+    """`dates` of the GLASS tree's splits, undated where the minimum is about 0, as identical sequences make it."""
+    zero = (zeros(minima.arrivals) < LEVELS["zeros"]) & (minima.studies.loci > 1)
     return replace(dates, dated=dates.dated & ~zero, high=np.where(zero, np.nan, dates.high))
+
+
+def auto(whole: Minima) -> Iterator[tuple[Ints, str, Dates]]:
+    """What `infer` does by default, for each of many separate data sets: which ones, their method and their dates."""
+    screened = whole.without(whole.outliers())
+    scaled = np.isfinite(screened.sizes.pooled)
+    for method, sets in (("nodewise", scaled & screened.sound), ("glass", ~scaled)):
+        if sets.any():
+            minima = screened if sets.all() else Minima(screened.studies.select(np.flatnonzero(sets)))
+            yield np.flatnonzero(sets), method, without_zeros(from_minima(minima, minima.sizes, method), minima)
+    for one in np.flatnonzero(scaled & ~screened.sound)[:, None]:
+        minima = Minima(whole.studies.select(one))
+        yield one, "mean", mean_dates(minima.without(minima.far_outliers()).studies, None)

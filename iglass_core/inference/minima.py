@@ -47,6 +47,7 @@ class Minima:
         if self.studies.loci < MIN_LOCI:
             return {}
         return {
+            "zeros": evidence.zeros(self.arrivals),
             "ties": evidence.ties(self.arrivals, self.precision),
             "crowding": evidence.crowding(self.arrivals),
             "rates": evidence.rates(*self.rate_scores)[:, None],

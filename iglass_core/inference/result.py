@@ -101,7 +101,7 @@ class Check:
     Attributes
     ----------
     name
-        "crowding", "ties" or "rates".
+        "zeros", "ties", "crowding" or "rates".
     question
         What it asks; the model's answer is yes.
     passed, chance
@@ -111,7 +111,7 @@ class Check:
     x, y, x_label, y_label
         The points, and the axes' names with their units.
     expected
-        What the model expects of `y` at each `x`.
+        What the model expects of `y` at each `x`; for "zeros", the least that it allows.
     """
 
     name: str

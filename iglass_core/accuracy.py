@@ -1,0 +1,204 @@
+"""How close the methods come to a known species tree, as in Figures 6 and 7 of Jewett & Rosenberg (2012)."""
+
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from .checks import Floats, generator, whole
+from .inference.clustering import Hierarchy, from_merges
+from .inference.corrections import Dates
+from .inference.methods import auto, from_minima
+from .inference.minima import Minima
+from .inference.preparing import MAX_CELLS
+from .inference.sizes import Sizes
+from .inference.studies import Flags, Studies
+from .simulate.gene_trees import MAX_TIPS, Lineages, sample_sizes, simulate_gene_trees
+from .species_tree import SpeciesTree
+
+PAPER_TREES = {
+    "anomalous": "((((E:0.5,D:0.5):0.025,C:0.525):0.025,B:0.55):10.0,A:10.55);",
+    "relaxed": "((((E:0.5,D:0.5):0.2,C:0.7):1,B:1.7):10.0,A:11.7);",
+}
+"""The species trees of the paper's Figures 6 and 7. The first lies in the anomaly zone."""
+
+MAX_REPLICATES = 10**7
+_WORK_AT_ONCE = 150_000  # tips in a batch, with each pair of species counted as four
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """A measured `value` and its standard `error`: numbers, or arrays with an entry a node. NaN if there is none."""
+
+    value: Floats
+    error: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Errors:
+    """Errors of node heights, in coalescent units (squared for `mse`).
+
+    The ratios are to GLASS on the same data sets. `coverage` is the share of 95% intervals that hold the truth.
+    """
+
+    bias: Figure
+    mse: Figure
+    bias_ratio: Figure
+    mse_ratio: Figure
+    coverage: Figure
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    """One method's errors by node and averaged over the nodes, and its share of right topologies.
+
+    As in the paper, the k-th youngest estimated node is compared with the k-th youngest true one.
+    """
+
+    nodes: Errors
+    overall: Errors
+    topology: Figure
+
+    @property
+    def absolute_bias(self) -> float:
+        """The mean over nodes of the size of their bias."""
+        return float(np.abs(self.nodes.bias.value).mean())
+
+
+@dataclass(frozen=True, eq=False)
+class Accuracy:
+    """The scores over the `replicates` data sets so far.
+
+    Attributes
+    ----------
+    clades, heights
+        The true nodes, youngest first, with their times in coalescent units.
+    glass, iglass, default
+        GLASS; the paper's exact pairwise iGLASS, told that the population size is 1; and `infer`, told nothing.
+    kept
+        The share of data sets on which the default kept the minima.
+    """
+
+    replicates: int
+    clades: tuple[tuple[str, ...], ...]
+    heights: Floats
+    glass: Score
+    iglass: Score
+    default: Score
+    kept: float
+
+
+def stream_accuracy(
+    species_tree: SpeciesTree, loci: int, lineages: Lineages, replicates: int, seed: int | None = 1
+) -> Iterator[Accuracy]:
+    """The scores so far, after each batch of about a tenth of a second. The arguments are those of `accuracy`."""
+    if not isinstance(species_tree, SpeciesTree):
+        raise TypeError(f"species_tree must be a SpeciesTree, not {type(species_tree).__name__}")
+    n, tips = len(species_tree.names), sum(sample_sizes(species_tree, lineages))
+    loci = whole("loci", loci, 1, min(MAX_TIPS // tips, MAX_CELLS // n))
+    replicates, rng = whole("replicates", replicates, 1, MAX_REPLICATES), generator(seed)
+    step = max(1, _WORK_AT_ONCE // (loci * tips + 4 * n * n))
+
+    def batches() -> Iterator[Accuracy]:
+        tally = Tally(species_tree)
+        for done in range(0, replicates, step):
+            genes = simulate_gene_trees(species_tree, lineages, loci * min(step, replicates - done), rng)
+            order, gaps = genes.leaf_order()
+            tally.add(Studies(n, np.ones(loci), np.full(len(order), tips), genes.species[order.ravel()], gaps.ravel()))
+            yield tally.accuracy()
+
+    return batches()
+
+
+def accuracy(
+    species_tree: SpeciesTree, loci: int, lineages: Lineages, replicates: int, seed: int | None = 1
+) -> Accuracy:
+    """Simulate data sets, date each by three methods, and score them against the truth.
+
+    Parameters
+    ----------
+    species_tree : SpeciesTree
+        With heights in coalescent units and a relative size for each branch.
+    loci : int
+        Gene trees in each data set.
+    lineages : int, sequence or mapping
+        Lineages sampled, from 1 to 100: one number, or one a species.
+    replicates : int
+        Data sets.
+    seed : int
+
+    Examples
+    --------
+    With one lineage a species the bias of GLASS is 1/L, and the default removes it.
+
+    >>> result = accuracy(SpeciesTree.from_newick("(A:2,B:2);"), loci=10, lineages=1, replicates=4000)
+    >>> round(result.glass.absolute_bias, 2), result.default.absolute_bias < 0.01
+    (0.1, True)
+    """
+    return deque(stream_accuracy(species_tree, loci, lineages, replicates, seed), maxlen=1)[0]
+
+
+class Tally:
+    """Running sums of the three methods' errors on data sets from one species tree."""
+
+    def __init__(self, species_tree: SpeciesTree) -> None:
+        n = len(species_tree.names)
+        heights = np.array(species_tree.heights[n:])
+        order = np.argsort(heights, kind="stable")
+        self._truth: Hierarchy = from_merges([[list(pair) for pair in species_tree.children[n:]]], heights[None])
+        self._heights, self._clades = heights[order], tuple(species_tree.clades[n + k] for k in order)
+        self._replicates = self._kept = 0
+        # For the methods, the four quantities and the nodes with their mean: Σ x, Σ x², Σ x · GLASS's x, and a count.
+        self._sums = np.zeros((4, 3, 4, n))
+
+    def add(self, studies: Studies, kept_only: bool = False) -> None:
+        """Score these data sets, whose species are numbered as the tree's; if `kept_only`, not those given to means."""
+        minima, one = Minima(studies), Sizes.known(1.0, studies)
+        values = np.empty((3, studies.sets, *self._sums.shape[2:]))
+        values[0] = self._quantities(from_minima(minima, one, "glass"))
+        values[1] = self._quantities(from_minima(minima, one, "pairwise"))
+        kept: Flags = np.ones(studies.sets, dtype=bool)
+        for sets, method, dates in auto(minima):
+            values[2, sets], kept[sets] = self._quantities(dates), method != "mean"
+        if kept_only:
+            values = values[:, kept]
+        known = ~np.isnan(values)
+        values[~known] = 0.0
+        self._sums += [part.sum(axis=1) for part in (values, values**2, values * values[0], known)]
+        self._replicates += values.shape[1]
+        self._kept += int(kept.sum())
+
+    def _quantities(self, dates: Dates) -> Floats:
+        """The error, its square, coverage and a right topology, shaped (sets, 4, nodes and their mean)."""
+        order = np.argsort(dates.tree.heights, axis=1, kind="stable")
+        heights, low, high = (np.take_along_axis(x, order, axis=1) for x in (dates.tree.heights, dates.low, dates.high))
+        errors = heights - self._heights
+        covered = np.where(np.isnan(high), np.nan, (low <= self._heights) & (self._heights <= high))
+        right = np.broadcast_to(dates.tree.has_shape(self._truth.meeting[0])[:, None], errors.shape)
+        by_node = np.stack([errors, errors**2, covered, right], axis=1)
+        return np.concatenate([by_node, by_node.mean(axis=2, keepdims=True)], axis=2)
+
+    def accuracy(self) -> Accuracy:
+        """The scores of all that were added."""
+        count = np.where(self._sums[3] > 0, self._sums[3], np.nan)
+        means, squares, products = self._sums[:3] / count
+        freedom = np.where(count > 1, count - 1, np.nan)
+        errors = np.sqrt((squares - means**2).clip(0) / freedom)
+        glass = np.where(means[0] != 0, means[0], np.nan)
+        ratios = means / glass
+        ratio_errors = np.sqrt((squares - 2 * ratios * products + ratios**2 * squares[0]).clip(0) / freedom) / abs(
+            glass
+        )
+
+        def errors_of(method: int, nodes: slice | int) -> Errors:
+            bias, mse, coverage = (Figure(means[method, q, nodes], errors[method, q, nodes]) for q in range(3))
+            to_glass = (Figure(ratios[method, q, nodes], ratio_errors[method, q, nodes]) for q in range(2))
+            return Errors(bias, mse, next(to_glass), next(to_glass), coverage)
+
+        first, second, third = (
+            Score(errors_of(m, slice(-1)), errors_of(m, -1), Figure(means[m, 3, -1], errors[m, 3, -1]))
+            for m in range(3)
+        )
+        kept = self._kept / max(self._replicates, 1)
+        return Accuracy(self._replicates, self._clades, self._heights, first, second, third, kept)
