@@ -1,5 +1,6 @@
 """From files of trees to `GeneTrees`."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -61,12 +62,13 @@ def read_gene_trees(
     report = progress or (lambda share: None)
     sources = _sources(paths)
     files: list[Posterior | list[TreeText]] = []
-    notes: list[str] = []
+    skipped: Counter[str] = Counter()
     size = tips = count = 0
     for source in sources:
         name = name_of(source)
         found = find_trees(name, read_text(source, max_bytes).encode(errors="replace"))
-        notes += found.notes
+        if found.skipped:
+            skipped[name] += found.skipped
         kept = found.trees
         if each_tree == "sample" or (each_tree is None and is_posterior(kept)):
             files.append(posterior := drop_burn_in(kept, len(sources)))
@@ -79,10 +81,12 @@ def read_gene_trees(
                 raise ValueError(f"with {name}, the input passes the limit of {limit:,} {unit} in all.")
         report(0.25 * len(files) / len(sources))
 
-    loci, grouping = group_loci(files)
-    if len(notes) > 3:
-        notes[2:] = [f"So it is with {len(notes) - 2:,} more files."]
-    return _assemble(loci, notes + grouping, bool(non_clock), report)
+    loci, notes = group_loci(files)
+    if skipped:
+        notes.append(
+            f"Skipped {counted(skipped.total(), 'line')} of other text between the trees of {listed(skipped)}."
+        )
+    return _assemble(loci, notes, bool(non_clock), report)
 
 
 def parse_gene_trees(
@@ -203,7 +207,7 @@ def _parse(trees: list[TreeText]) -> Forest:
 def _tip_labels(forest: Forest, trees: list[TreeText], offsets: Ints, labels: dict[str, int]) -> Ints:
     """Each tip's index into `labels`, which grows. Neighbouring trees with one translate table go together."""
     tips = np.empty_like(forest.label)
-    starts = [0] + [i for i in range(1, len(trees)) if trees[i].translation != trees[i - 1].translation]
+    starts = [0] + [i for i in range(1, len(trees)) if trees[i].translation is not trees[i - 1].translation]
     for low, high in zip(starts, [*starts[1:], len(trees)], strict=True):
         table, span = trees[low].translation, slice(offsets[low], offsets[high])
         used, first, inverse = np.unique(forest.label[span], return_index=True, return_inverse=True)

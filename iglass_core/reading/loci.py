@@ -25,7 +25,7 @@ _INHERITANCE = {
     "Y": r"(chr)?y(linked|chromosome)?",
     "mitochondrial": r"(chr)?(m|mt)|mtdna|mito|mitochondri(al|a|on)",
 }
-_UNKNOWN = {"", "na", "n/a", "#n/a", "-", "?"}
+_UNKNOWN = {"", "na", "nan", "n/a", "#n/a", "-", "?"}
 _FORM = "Write a heading, locus,rate,inheritance, and then a line for each locus, such as: cytb,8.5,mitochondrial"
 
 
@@ -68,6 +68,7 @@ def read_loci_table(source: Source | bytes) -> LociTable:
     loci: dict[str, Locus] = {}
     for number, row in enumerate(rows, 1):
         key = row.cell(columns["locus"]) if "locus" in columns else str(number)
+        key = re.sub(r"^(\d+)[.,]0+$", r"\1", key)  # a locus's number, formatted as a decimal
         try:
             if any(row.cells[width:]):
                 raise ValueError("the line has more cells than the table has columns. Is there a decimal comma?")
@@ -79,6 +80,10 @@ def read_loci_table(source: Source | bytes) -> LociTable:
                 raise ValueError(f"locus {listed([key])} is listed twice, with different values. Keep one line.")
         except ValueError as error:
             raise refusal(name, row.line, str(error)) from None
+    for role, default in (("rate", "1"), ("inheritance", "autosomal")):
+        if role in columns and (blank := [row.line for row in rows if row.cell(columns[role]).lower() in _UNKNOWN]):
+            lines = counted(len(blank), "line")
+            notes.append(f"{name} has no {role} on {lines}, from line {blank[0]}: it was taken as {default}.")
     if "locus" not in columns:
         notes.append(f"{name} has no column headed 'locus', so its lines were taken in the order of the trees.")
     return LociTable(loci, name, tuple(notes), in_order="locus" not in columns)
@@ -122,7 +127,7 @@ def locus_information(
             )
         rates[i], factors[i] = locus.rate, locus.size_factor
 
-    notes = [f"{table.name} gave the rate and inheritance of {counted(len(given), 'locus', 'loci')}.", *table.notes]
+    notes = [f"{table.name} was applied to {counted(len(given), 'locus', 'loci')}.", *table.notes]
     absent = [name for i, name in enumerate(trees.locus_names) if i not in given]
     if unknown and absent:
         raise ValueError(
@@ -130,9 +135,9 @@ def locus_information(
             f"{listed(absent)}. Call a locus by its tree's name, its file's name or its number from 1."
         )
     if unknown:
-        notes.append(f"It also lists loci that are not among the trees: {listed(unknown)}.")
+        notes.append(f"{table.name} also lists loci that are not among the trees: {listed(unknown)}.")
     if absent:
-        notes.append(f"The loci that it leaves out were taken as autosomal, with rate 1: {listed(absent)}.")
+        notes.append(f"Loci not in the table were taken as autosomal, with rate 1: {listed(absent)}.")
     return LocusInformation(rates, factors, tuple(notes))
 
 

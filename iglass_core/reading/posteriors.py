@@ -1,5 +1,6 @@
 """Groups trees into loci: a posterior is one locus, and any other tree is a locus of its own."""
 
+import math
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ _RUN = re.compile(r"(.*)\.run\d+\.t(?:\.gz)?")
 
 @dataclass(frozen=True)
 class Posterior:
-    """The samples kept of one file, and how many it had before and after the burn-in."""
+    """The samples kept of one file, how many it had, and how many of those were burn-in."""
 
     samples: list[TreeText]
     written: int
@@ -46,9 +47,8 @@ def is_posterior(trees: list[TreeText]) -> bool:
 
 
 def drop_burn_in(trees: list[TreeText], files: int) -> Posterior:
-    """One of `files` posteriors without its first 10%, and never with the chain's start tree."""
-    state = _SAMPLE_NAME.fullmatch(trees[0].name)
-    burn_in = max(len(trees) // 10, int(len(trees) > 1 and state is not None and int(state[1]) == 0))
+    """One of `files` posteriors without the samples in the first 10% of its chain, the start tree among them."""
+    burn_in = math.ceil((len(trees) - 1) / 10)
     kept = trees[burn_in:]
     room = len(kept) * SAMPLE_BYTES // (files * sum(len(tree.text) for tree in kept))
     return Posterior(_thin(kept, max(room, 1)), len(trees), burn_in)

@@ -11,7 +11,6 @@ from .tables import SEPARATORS, Row, spelling, split_rows, table_text, unquoted,
 _SPECIES_HEADINGS = ({"species"}, {"sp", "spp", "taxon", "taxa"}, {"population", "pop", "group", "clade", "lineage"})
 _INDIVIDUAL_HEADINGS = {"individual", "individuals", "ind", "sample", "specimen", "tip", "label", "traits", "id"}
 _NO_SPECIES = {"", "?", "-", "n/a", "#n/a", "#ref!", "#name?", "#value!"}
-_FORMS = "Write one individual and its species on each line, as in: a1,A"
 
 _Entry = tuple[int, str, str]  # line, individual, species
 
@@ -44,6 +43,11 @@ def read_species_map(source: Source | bytes, labels: Sequence[str]) -> SpeciesMa
     known = {spelling(key) for label in labels for key in _keys(label)}
     readings = (_rows(name, text, separator) for separator in SEPARATORS if separator in text or separator == " ")
     rows = max(readings, key=lambda rows: len(_found((cell for row in rows for cell in row.cells), known)))
+    if not any(_found(row.cells, known) for row in rows):
+        raise ValueError(
+            f"{name} gives a species for none of the trees' tip labels, such as {listed(labels[:3])}. Write one "
+            "individual and its species on each line, as in: a1,A"
+        )
     entries, notes = _entries(name, rows, known)
 
     species: dict[str, str] = {}
@@ -150,8 +154,6 @@ def _heading(rows: list[Row]) -> Row:
 def _entries(name: str, rows: list[Row], known: Collection[str]) -> tuple[list[_Entry], list[str]]:
     """Every individual with its species, and a note on how the columns were read."""
     used = [row for row in rows if _found(row.cells, known)]
-    if not used:
-        raise ValueError(f"{name} has none of the trees' tip labels, such as {listed(sorted(known)[:3])}. {_FORMS}")
     heading = _heading([row for row in rows if row.line < used[0].line])
     rows = [row for row in rows if row.line > heading.line and row.cells != heading.cells]
 

@@ -4,12 +4,13 @@ import csv
 import io
 import re
 import unicodedata
+from itertools import islice
 from typing import NamedTuple
 
 from .sources import Source, name_of, read_text, refusal
 
-MAX_TABLE_BYTES = 20_000_000
-MAX_TABLE_LINES = 200_000
+MAX_TABLE_BYTES = 10_000_000
+MAX_TABLE_CELLS = 500_000
 SEPARATORS = "\t;,|:= "
 """In order of preference. The space stands for any run of white space."""
 
@@ -33,8 +34,8 @@ class Row(NamedTuple):
 def table_text(source: Source) -> str:
     """The text of a table, within the limits, with the lines that are comments left empty."""
     text = read_text(source, MAX_TABLE_BYTES)
-    if text.count("\n") > MAX_TABLE_LINES:
-        raise ValueError(f"{name_of(source)} has more than the limit of {MAX_TABLE_LINES:,} lines for a table.")
+    if next(islice(re.finditer(r"[\t;,|\n] *| +", text), MAX_TABLE_CELLS, None), None):
+        raise ValueError(f"{name_of(source)} has more than the limit of {MAX_TABLE_CELLS:,} cells for a table.")
     return re.sub(r"^ *#(?![\d,;\t]).*", "", text, flags=re.MULTILINE)  # but #1 is a name, and # alone a heading
 
 

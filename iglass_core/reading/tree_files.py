@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from .newick import CONTROL, NewickError, mask, unquote
-from .sources import counted, listed, refusal
+from .sources import listed, refusal
 
 MAX_TREES = 1_000_000
 MAX_TREE_BYTES = 20_000_000
@@ -20,7 +20,9 @@ _OTHER_FORMATS = {
     rb"##fileformat=VCF": "a VCF file",
     rb"<[?!A-Za-z]": "XML or a web page",
 }
+_NEXUS = re.compile(rb"^[ \t]*+(#nexus\b|begin\s++(trees|taxa)\s*+;)", re.IGNORECASE | re.MULTILINE)
 _COMMAND = re.compile(rb"\s*+(?:#nexus\s++)?(\w*+)", re.IGNORECASE)
+_NO_TRANSLATION: Mapping[str, str] = {}
 _RATE = re.compile(rb"\[\s*+([-+.\d][-+.,\deE]*+)\s*+\]")
 
 
@@ -39,7 +41,7 @@ class TreeText(NamedTuple):
 @dataclass(frozen=True)
 class TreeFile:
     trees: list[TreeText]
-    notes: list[str]
+    skipped: int  # lines of titles and # comments
 
 
 def file_stem(file: str) -> str:
@@ -57,17 +59,13 @@ def find_trees(file: str, text: bytes) -> TreeFile:
             )
     try:
         scanner = _Scanner(file, text)
-        if re.match(rb"\s*+(#nexus|begin\s+(trees|taxa)\s*;)", scanner.masked, re.IGNORECASE):
-            trees = list(scanner.nexus())
-        else:
-            trees = list(scanner.newick())
+        trees = list(scanner.nexus() if _NEXUS.search(scanner.masked, 0, 100_000) else scanner.newick())
     except NewickError as error:
         raise refusal(file, text.count(b"\n", 0, error.position) + 1, str(error)) from None
     if not trees:
         raise ValueError(f"{file} has no tree in it. Give gene trees in Newick, as in ((A:1,B:1):2,C:3); or NEXUS.")
     _check_rates([tree for tree in trees if tree.rate])
-    notes = [f"{file} has {counted(scanner.skipped, 'line')} of other text, which was skipped."] * bool(scanner.skipped)
-    return TreeFile(trees, notes)
+    return TreeFile(trees, scanner.skipped)
 
 
 class _Scanner:
@@ -101,11 +99,11 @@ class _Scanner:
                     raise NewickError(f"{shown} is no tree. A tree looks like ((A:1,B:1):2,C:3); with no quotes.", at)
                 *titles, last = lead.split(b"\n")
                 self.skipped += sum(bool(title.strip()) for title in titles)
-                name = self._name(bracket - len(last), bracket)
+                name = self._name(bracket - len(last), bracket).removeprefix("tree ")
             if bracket >= 0:
                 # A comment on the line of the last tree's semicolon belongs to that tree.
                 own = max(start, self.text.find(b"\n", start, bracket)) if start else 0
-                yield self._tree(own, bracket, stop, name, {})
+                yield self._tree(own, bracket, stop, name, _NO_TRANSLATION)
 
     def nexus(self) -> Iterator[TreeText]:
         taxa: dict[str, str] = {}

@@ -34,6 +34,7 @@ def times(trees):
         TWO.replace(";", "; [0.5]"),
         "# clock trees (two; simulated)\nMy loci\n" + TWO,
         "2\n" + TWO,
+        "My loci\n" + nexus(*(f"tree t{i} = {tree}" for i, tree in enumerate(TWO.split()))),
         "ms 3 2 -t 1 -T\n1 2 3\n"
         + "".join(f"\n//\n{tree}\nsegsites: 1\npositions: 0.5\n0\n1\n" for tree in TWO.split()),
         nexus("[1] TREE * a = [&U] ((A:1,B:1):2,C:3);", "utree 'b (2)' [&lnP=-1]=((A:2,B:2):2,C:4);"),
@@ -85,8 +86,12 @@ def test_a_rate_divides_its_locus_and_is_reported():
 @pytest.mark.parametrize("prefix", ["STATE_", "gen.", "rep."])
 def test_a_posterior_is_one_locus_without_its_first_tenth(prefix):
     trees = parse_gene_trees(chain(25, prefix))
-    assert (trees.loci, times(trees)) == (1, list(range(2, 25)))
-    assert "2 of 25 samples" in trees.notes[0]
+    assert (trees.loci, times(trees)) == (1, list(range(3, 25)))
+    assert "3 of 25 samples" in trees.notes[0]
+
+
+def test_tree_lines_cut_from_a_posterior_are_still_one_locus():
+    assert times(parse_gene_trees("\n".join(chain(11).splitlines()[2:-1]))) == list(range(1, 11))
 
 
 def test_a_short_chain_still_loses_its_start_tree():

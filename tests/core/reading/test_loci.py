@@ -19,6 +19,7 @@ def information(text, trees=TREES):
         "Table 2: rates of three loci;;\r\n;;\r\nGene;Relative rate;Inheritance\r\ncytb;8,500;MT\r\nzfx;0,5;X\r\n",
         'Inheritance,Length,Rate,Locus\nY,900,"8,5",cytb\nA,500,NA,rag1\nchrX,300,5E-1,zfx\n',
         "# locus rate inheritance\n1 8.5 mito\n# by number\n3 .5 X\n",
+        "locus,rate,inheritance\n1.0,8.5,Y\n2.0,NaN,\n3.0,0.5,X\n",
         "rate,inheritance\n8.5,mitochondrial\n1,autosomal\n0.5,X\n",
         '"","locus","rate","inheritance"\n"1","cytb.tre",8.5,"Y"\n"2","zfx.tre",0.5,"X"\n',
         "locus,rate,inheritance\ncytb,8.5,Y\nrag1,1,A\nzfx,0.5,X\nother,2,A\n",
@@ -36,6 +37,7 @@ def test_either_column_may_stand_alone():
 
 def test_loci_left_out_are_reported():
     assert "'rag1', 'zfx'" in locus_information(TREES, read_loci_table(b"cytb 2")).notes[-1]
+    assert "no rate on 1 line, from line 2" in read_loci_table(b"cytb,2,Y\nzfx,,X").notes[0]
 
 
 @pytest.mark.parametrize(
