@@ -1,7 +1,7 @@
 """GLASS and iGLASS for batches of study designs: the correction, its inverse, and the estimators' errors."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -75,7 +75,7 @@ class Designs:
         quickest = min(self.size_a / self.n_a.max(), self.size_b / self.n_b.max())
         panels = Panels(power_above(quickest / 2), power_above(32 * max(self.size_a, self.size_b)))
         tau = panels.nodes
-        each = Designs(*(x[..., None, :] for x in (self.n_a, self.n_b, self.loci)), self.size_a, self.size_b)
+        each = replace(self, n_a=self.n_a[..., None, :], n_b=self.n_b[..., None, :], loci=self.loci[..., None, :])
         parts = [statistic(each.overshoot(tau[piece], method)) for piece in self.pieces(len(tau))]
         return Shift(panels, np.concatenate(parts, axis=-1))
 

@@ -39,7 +39,7 @@ def _doubled_steps(n: int) -> tuple[float, Floats]:
     """A short time δ, and the transition matrices over δ, 2δ, 4δ … for up to n lineages."""
     rates = merge_rates(n)
     powers = np.arange(-power_above(rates[-1]) - 3, power_above(_FORGOTTEN))
-    steps = [_short_step(np.eye(n), 2.0 ** powers[:1])]
+    steps = [_short_step(np.eye(n), np.exp2(powers[:1], dtype=np.float64))]
     for power in powers[1:]:
         step = steps[-1] @ steps[-1]
         np.fill_diagonal(step, np.exp(-rates * 2.0**power))  # or rounding would double with each squaring

@@ -60,7 +60,7 @@ class Panels:
             return (rows @ weights.reshape(len(x), values.shape[-1]).T).reshape(*values.shape[:-1], len(x))
         series = _TO_SERIES @ rows.reshape(-1, ORDER).T
         start = np.arange(0, series.shape[1], values.shape[-1] // ORDER).reshape(*values.shape[:-1], 1)
-        return chebyshev.chebval(place, series.take(start + panel, axis=1), tensor=False)
+        return np.asarray(chebyshev.chebval(place, series.take(start + panel, axis=1), tensor=False), np.float64)
 
     def _locate(self, x: Floats) -> tuple[Ints, Floats]:
         """The panel of each x, and its place there from −1 to 1."""

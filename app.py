@@ -1,0 +1,5 @@
+"""The page, for `panel serve app.py`."""
+
+from iglass.views.dashboard import TITLE, Dashboard
+
+Dashboard().servable(title=TITLE)

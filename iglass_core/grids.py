@@ -1,0 +1,26 @@
+"""The overshoot and the estimators' errors over whole grids of study designs, sharing the work between cells."""
+
+import numpy as np
+
+from .cache import cached
+from .checks import Floats
+from .estimators import Designs, Error
+
+Values = tuple[float, ...]
+
+
+@cached
+def mean_overshoots(grid: tuple[Values, ...], size_a: float, size_b: float, method: str) -> Floats:
+    """E[V] in coalescent units at every combination of the τ, L, n_A and n_B in `grid`. The arguments are trusted."""
+    tau, loci, n_a, n_b = (values.astype(np.float64)[..., None] for values in np.ix_(*grid))
+    designs = Designs(n_a.astype(np.int64), n_b.astype(np.int64), loci, size_a, size_b)
+    return designs.overshoot(tau[..., 0], method).mean()
+
+
+@cached
+def errors(tau: Values, loci: Values, n_a: int, n_b: int, size_a: float, size_b: float, estimator: str) -> Error:
+    """An estimator's errors for one pair of samples, each shaped (τ, L). The arguments are trusted."""
+    designs = Designs(np.array([n_a]), np.array([n_b]), np.array(loci, dtype=float)[:, None], size_a, size_b)
+    return designs.error(
+        np.array(tau, dtype=float)[:, None], None if estimator == "glass" else designs.shift(estimator)
+    )

@@ -1,0 +1,75 @@
+"""What holds for every question of every view."""
+
+import itertools
+import re
+
+import numpy as np
+import pytest
+
+from iglass.views.controls import Choice, Count, Number, Switch
+from iglass.views.drawing import Drawing
+from iglass.views.frames import frame
+from iglass.views.registry import VIEWS
+from iglass.views.sliders import SLIDERS
+from iglass.views.state import State
+from iglass.views.text import plain
+
+ADDRESSES = [f"view={view.key}&show={key}" for view in VIEWS.values() for key in view.questions]
+
+
+def check(address):
+    """Draw the address, or the start of it where the work is long, and look for anything unfit to show."""
+    state = State.at(address)
+    drawing = Drawing(state)
+    for _ in range(3):
+        drawing.advance(0)
+    scene = drawing.scene
+    assert not drawing.problem, address
+    words = plain(scene.sentence, scene.facts)
+    assert words, address
+    assert not re.search(r"[{}]|\bnan\b|\binf\b|∞", words), (address, words)
+    for figure in scene.figures:
+        assert figure.alt
+        for axis in "xy":
+            low, high = figure.span(axis)
+            assert np.isfinite([low, high]).all(), (address, figure.name)
+            assert low != high, (address, figure.name)
+        if drawing.done:
+            assert any(np.isfinite(layer.along("y")).any() for layer in figure.placed()), (address, figure.name)
+    return state, drawing
+
+
+@pytest.mark.parametrize("address", ADDRESSES)
+def test_it_opens_as_a_whole_page(address):
+    state, drawing = check(address)
+    shown = frame(state, drawing, drawing.scene)
+    assert state.question.title.endswith("?")
+    assert "How this is computed" in shown["regions"]["method"] or state.view.key == "lessons"
+    assert set(shown["plots"]) == {figure.name for figure in drawing.scene.figures}
+    assert State.at(state.address()).address() == state.address()
+
+
+@pytest.mark.parametrize("address", ADDRESSES)
+def test_every_corner_of_the_sliders(address):
+    read = [slider for slider in SLIDERS if slider in check(address)[1].settings.read]
+    for ends in itertools.product(*((slider.low, slider.high) for slider in read)):
+        check(address + "".join(f"&{slider.key}={end}" for slider, end in zip(read, ends, strict=True)))
+
+
+@pytest.mark.parametrize("address", ADDRESSES)
+def test_every_option_and_both_ends_of_every_box(address):
+    state, _ = check(address)
+    for control in state.question.controls:
+        if isinstance(control, Number | Count):
+            values = [control.low, control.high]
+        else:
+            values = control.options if isinstance(control, Choice) else [1] if isinstance(control, Switch) else []
+        for value in values:
+            check(f"{address}&{control.key}={value}")
+
+
+@pytest.mark.parametrize("view", VIEWS.values(), ids=VIEWS)
+def test_no_two_controls_share_a_key(view):
+    known = State.at(f"view={view.key}").controls
+    for control in itertools.chain(SLIDERS, *(question.controls for question in view.questions.values())):
+        assert known[control.key.lower()] is control

@@ -1,0 +1,115 @@
+"""A frame is all that the page shows at one moment: regions of HTML, the controls' values, and the plots' numbers."""
+
+import functools
+import itertools
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from . import plots, text
+from .controls import Control, Count, Number, Setting, Settings, Upload
+from .drawing import Drawing
+from .prose import prose
+from .registry import VIEWS
+from .scene import Action, Question, Scene
+from .sliders import SLIDERS
+from .state import PRESENT, THEME, State
+
+Frame = dict[str, Any]
+
+
+def _changes(action: Action) -> str:
+    """What the page sends back when the action is pressed."""
+    texts = {control.key: control.format(value) for control, value in action.changes.items()}
+    return json.dumps({"view": action.view, **texts} if action.view else texts)
+
+
+_JINJA = jinja2.Environment(
+    loader=jinja2.FileSystemLoader(text.ASSETS / "templates"),
+    autoescape=True,
+    auto_reload=False,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    undefined=jinja2.StrictUndefined,
+)
+_JINJA.filters.update(number=text.number, symbol=text.symbol, explained=text.explained, changes=_changes, prose=prose)
+_JINJA.globals.update(glossary=text.GLOSSARY, filled=text.filled)
+_JINJA.tests["action"] = lambda cell: isinstance(cell, Action)
+
+
+def macros(name: str) -> Any:
+    """The macros of a template in assets/templates."""
+    return _JINJA.get_template(f"{name}.html").module
+
+
+@functools.cache
+def _fixed_regions(question: Question, view_key: str) -> dict[str, Markup]:
+    """The regions that no setting changes."""
+    page, view = macros("page"), VIEWS[view_key]
+    method = text.asset(f"methods/{question.method}.md") if question.method else ""
+    sections = [(name, list(views)) for name, views in itertools.groupby(VIEWS.values(), lambda view: view.section)]
+    return {
+        "nav": page.nav(sections, view),
+        "sliders": macros("controls").group(SLIDERS),
+        "controls": macros("controls").own(question.controls),
+        "head": page.head(view, question),
+        "method": page.method(prose(method), text.terms_in(f"{question.title} {method}")),
+    }
+
+
+def _control(control: Control, settings: Settings, drawing: Drawing) -> dict[str, Any]:
+    shown: dict[str, Any] = {"hidden": control.when is not None and not control.when(settings)}
+    if isinstance(control, Setting):
+        shown["value"] = control.format(settings[control])
+        shown["idle"] = control not in drawing.settings.read and not drawing.problem and not isinstance(control, Upload)
+    if isinstance(control, Number | Count):
+        shown["stops"] = [control.format(stop) for stop in control.stops]  # type: ignore[arg-type]
+    return shown
+
+
+def frame(state: State, drawing: Drawing, scene: Scene, notices: Sequence[str] = ()) -> Frame:
+    """The page for `state`, showing `scene`."""
+    page, settings = macros("page"), state.settings()
+    theme, presented = settings[THEME], settings[PRESENT]
+    layout = scene.layout or [" ".join(figure.name for figure in scene.figures)]
+    placed = {name for row in layout for name in row.split()}
+    regions = {
+        **_fixed_regions(state.question, state.view.key),
+        "notices": page.notices(notices),
+        "sentence": page.sentence(scene, drawing.problem),
+        "board": page.board(layout, scene, placed),
+        "below": page.below([table for table in scene.tables if table.name not in placed], scene.notes),
+        **{f"caption-{figure.name}": page.caption(figure) for figure in scene.figures},
+        **{f"table-{table.name}": page.table(table) for table in scene.tables if table.name in placed},
+    }
+    drawn = {
+        figure.name: {
+            "document": plots.empty_plot(figure, theme, presented),
+            "alt": f"{figure.title}. {figure.alt}",
+            **plots.numbers(figure, theme),
+        }
+        for figure in scene.figures
+    }
+    return {
+        "page": {"theme": theme, "present": presented, "title": state.question.title, "address": state.address()},
+        "regions": {name: str(html) for name, html in regions.items()},
+        "controls": {c.key: _control(c, settings, drawing) for c in (*SLIDERS, *state.question.controls)},
+        "plots": drawn,
+    }
+
+
+def difference(old: Frame, new: Frame) -> Frame:
+    """The part of `new` that a page showing `old` lacks."""
+
+    def changed(before: dict[str, Any], now: dict[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in now.items() if before.get(key) != value}
+
+    def plot(name: str) -> dict[str, Any]:
+        before, now = old.get("plots", {}).get(name, {}), new["plots"][name]
+        return changed(before, now) if before.get("document") == now["document"] else now
+
+    regions = changed(old.get("regions", {}), new["regions"])
+    return {**new, "regions": regions, "plots": {name: plot(name) for name in new["plots"]}}

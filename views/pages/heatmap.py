@@ -1,0 +1,67 @@
+"""Where the paper's approximation to the correction holds."""
+
+import itertools
+
+import numpy as np
+
+from iglass_core.checks import Floats
+from iglass_core.grids import Values, mean_overshoots
+
+from ..controls import Choice, Settings, Switch
+from ..maps import AXES, PAPER_TIMES, PaperGrid, Plane
+from ..scene import Question, Scene
+from ..sliders import TAU
+from ..text import Fact
+from ..theme import DIVERGING, Scale
+from ..units import TIME_CONTROLS, Units, species_pair
+
+MEASURE = Choice("measure", "Difference", "percent", {"percent": "in percent", "absolute": "absolute"})
+PAPER = Switch("paper", "The layout of Figure 4")
+_TITLE = "Approximate minus exact correction"
+
+
+def _differences(grid: tuple[Values, ...], settings: Settings, units: Units) -> tuple[Floats, Scale]:
+    pair = species_pair(settings)
+    exact, rough = (mean_overshoots(grid, pair.size_a, pair.size_b, method) for method in ("exact", "approximate"))
+    share = (rough / exact - 1).round(11)  # what is left is rounding error
+    percent = settings[MEASURE] == "percent"
+    values = 100 * share if percent else share * exact * units.factor
+    label = "percent of the exact" if percent else units.name
+    return values, Scale(label, float(values.min()) or -1.0, 0, DIVERGING[:3])
+
+
+def draw(settings: Settings) -> Scene:
+    units, pair, tau = Units.of(settings), species_pair(settings), settings[TAU]
+    if settings[PAPER]:
+        samples, loci = list(itertools.combinations_with_replacement((1, 2, 3, 4), 2)), (1, 2, 3, 4)
+        values, scale = _differences((PAPER_TIMES, loci, (1, 2, 3, 4), (1, 2, 3, 4)), settings, units)
+        chosen = np.stack([values[:, :, a - 1, b - 1].T for a, b in samples], axis=-1)
+        figure = PaperGrid(samples, loci, units).figure("difference", _TITLE, chosen, scale)
+    else:
+        plane = Plane.of(settings, units)
+        values, scale = _differences(plane.grid, settings, units)
+        figure = plane.figure("difference", _TITLE, values, scale, written=settings[MEASURE] == "percent")
+    exact, rough = pair.mean_overshoot(tau), pair.mean_overshoot(tau, "approximate")
+    facts = {
+        "exact": units.fact(exact, "exact"),
+        "approximate": units.fact(rough, "approximate", named=False),
+        "shortfall": Fact(round(100 * (1 - rough / exact), 9), "%", digits=2),
+        "worst": Fact(-values.min(), "%" if settings[MEASURE] == "percent" else units.name, digits=2),
+    }
+    sentence = (
+        "At the sliders the correction is {exact} and the paper's is {approximate}, short by {shortfall}. "
+        "On this map it falls short by at most {worst}."
+    )
+    return Scene(sentence, facts, [figure], notes=[f"Click a cell to move the sliders there. {units.note}"])
+
+
+QUESTIONS = (
+    Question(
+        "heatmap",
+        "Approximation",
+        "Where does the paper's approximation hold?",
+        draw,
+        "heatmap",
+        (AXES, MEASURE, PAPER, *TIME_CONTROLS),
+    ),
+)

@@ -1,0 +1,147 @@
+"""Roch and Steel's Proposition 1: when branches are short, the tree with three cherries needs fewer changes."""
+
+import numpy as np
+
+from iglass_core.concatenation.parsimony import Split, informative_splits, parsimony_gap, split_chances, tallies
+
+from .. import figures as f
+from .. import tree_layout
+from ..controls import Choice, Settings
+from ..scene import Question, Scene
+from ..sliders import THETA
+from ..text import Fact, counted, number
+
+_SPLITS = {"".join(split.side): split for split in informative_splits()}
+SPLIT = Choice("split", "Split", "CD", {key: split.label for key, split in _SPLITS.items()}, hint="or click a bar")
+
+_TIPS = "ABCDEF"
+_TREES: dict[str, tree_layout.Children] = {
+    "Y": (*[()] * 6, (0, 1), (2, 3), (4, 5), (6, 7, 8)),
+    "Z": (*[()] * 6, (0, 1), (6, 2), (4, 5), (7, 3, 8)),
+}
+_COLORS = {"Y": "approximate", "Z": "exact"}
+
+
+def _tree(shape: str, name: str, split: Split) -> f.Figure:
+    children = _TREES[shape]
+    x, y = tree_layout.unrooted(children).T
+    lower, upper = tree_layout.branches(children)
+    below = [{tip} for tip in _TIPS]
+    for group in children[6:]:
+        below.append(set().union(*(below[child] for child in group)))
+    changed = [set(clade) for clade in split.changes(shape)]
+    marked = [below[node] in changed or set(_TIPS) - below[node] in changed for node in lower]
+    sides = ["a" if tip in split.side else "b" for tip in _TIPS]
+    layers = [
+        f.segments(x[lower], y[lower], x[upper], y[upper], "ink", width=3),
+        f.points(x[:6], y[:6], sides, tips=[f"{tip}: state {int(tip in split.side)}" for tip in _TIPS], size=28),
+        f.text(x[:6], y[:6], list(_TIPS), "paper", size=17),
+        f.points(
+            ((x[lower] + x[upper]) / 2)[marked],
+            ((y[lower] + y[upper]) / 2)[marked],
+            "accent",
+            "a change",
+            ["a change of state"] * sum(marked),
+            marker="diamond",
+            size=24,
+        ),
+    ]
+    axes = (f.Axis("", along.min() - 0.5, along.max() + 0.5) for along in (x, y))
+    title = f"{shape}, {name}: {counted(split.cost(shape), 'change')}"
+    alt = f"The split {split.label} needs changes above {' and '.join(map(''.join, split.changes(shape)))}."
+    return f.Figure(f"tree_{shape.lower()}", title, next(axes), next(axes), layers, alt=alt)
+
+
+def _costs(theta: float, chosen: Split) -> f.Figure:
+    splits, chances = informative_splits(), split_chances(theta)
+    x = np.arange(len(splits))
+    layers = [
+        f.boxes(splits.index(chosen) - 0.5, 0, splits.index(chosen) + 0.5, 3.1, "accent", tips=["chosen"], alpha=0.2)
+    ]
+    for shape, left in (("Y", -0.38), ("Z", 0.0)):
+        tips = [
+            f"{split.label}\nchance {number(chance)}\n{counted(split.cost(shape), 'change')} on {shape}"
+            for split, chance in zip(splits, chances, strict=True)
+        ]
+        extra = ", ".join(map(str, tallies(shape).values()))
+        costs = [split.cost(shape) for split in splits]
+        layers.append(f.boxes(x + left, 0, x + left + 0.38, costs, _COLORS[shape], f"on {shape} (tally {extra})", tips))
+    groups = [x[[len(split.side) == size for split in splits]] for size in (2, 3)]
+    names = [
+        f"{len(g)} splits {n}|{6 - n}: chance {number(chances[g[0]])} each" for n, g in zip((2, 3), groups, strict=True)
+    ]
+    layers += [f.rule("edge", x=groups[1][0] - 0.5), f.text([g.mean() for g in groups], 3.45, names, size=13)]
+    return f.Figure(
+        "splits",
+        "The 25 informative splits, and their cost on each tree",
+        f.Axis("the smaller side of the split", -0.6, len(x) - 0.4, ticks=dict(enumerate(_SPLITS)), upright=True),
+        f.Axis("changes", 0, 3.8, ticks={k: str(k) for k in (1, 2, 3)}),
+        layers,
+        alt="Paired bars. Y is cheaper on more of the common 2|4 splits, and Z on more of the rarer 3|3 splits.",
+        click=lambda at, _: {SPLIT: list(_SPLITS)[min(max(round(at), 0), len(x) - 1)]},
+    )
+
+
+def _gap(theta: float) -> f.Figure:
+    thetas = np.geomspace(THETA.low, THETA.high, 200)
+    gaps = parsimony_gap(thetas)
+    top = 1.9 * gaps.max()
+    return f.Figure(
+        "gap",
+        "How many more changes Z needs than Y",
+        f.Axis("θ", THETA.low, THETA.high, log=True),
+        f.Axis("changes a site", 1.25 * gaps.min(), top),
+        [
+            f.rule("edge", y=0, dash="solid"),
+            f.line(thetas, gaps, "exact", "exact", width=3),
+            f.line(
+                thetas,
+                np.where(thetas / 60 < 2 * top, thetas / 60, np.nan),
+                "approximate",
+                "θ/60, approximate",
+                width=3,
+            ),
+            f.text(THETA.low, [0.75 * top, 0.8 * gaps.min()], ["Y wins", "Z wins"], "muted", anchor="right", size=15),
+            f.points(theta, parsimony_gap(theta), "ink", marker="ring", size=13),
+        ],
+        alt="The gap follows θ/60 at small θ, peaks, and turns negative at θ = 1.",
+        click=lambda at, _: {THETA: float(f"{min(max(at, THETA.low), THETA.high):.2g}")},
+    )
+
+
+def draw(settings: Settings) -> Scene:
+    theta, split = settings[THETA], _SPLITS[settings[SPLIT]]
+    gap = round(parsimony_gap(theta), 15)
+    if gap > 0:
+        sentence = "Yes. Even if Z is the species tree, Y needs {gap} fewer changes a site; the paper gives {paper}."
+    elif gap < 0:
+        sentence = "Not at this θ. Above θ = 1 the verdict flips, and Z needs {gap} fewer changes a site than Y."
+    else:
+        sentence = "At θ = 1 the two trees tie: the gap is {gap} changes a site. Below it Y wins, and above it Z."
+    facts = {
+        "gap": Fact(abs(gap), how="exact"),
+        "paper": Fact(theta / 60, how="approximate"),
+        "cost_y": Fact(split.cost("Y")),
+        "cost_z": Fact(split.cost("Z")),
+    }
+    kinds = ", ".join(f"{side}|{6 - side} splits with {counted(extra, 'extra change')}" for side, extra in tallies("Y"))
+    return Scene(
+        sentence,
+        facts,
+        [_tree("Y", "three cherries", split), _tree("Z", "the caterpillar", split), _gap(theta), _costs(theta, split)],
+        layout=["tree_y tree_y tree_y tree_z tree_z tree_z gap gap gap gap", " ".join(["splits"] * 10)],
+        notes=[f"The tallies count, in order: {kinds}."],
+    )
+
+
+QUESTIONS = (
+    Question(
+        "parsimony",
+        "Parsimony",
+        "Can a wrong tree be the more parsimonious?",
+        draw,
+        "parsimony",
+        (SPLIT,),
+        {THETA: 0.1},
+    ),
+)

@@ -1,0 +1,39 @@
+"""The list of views. It drives the navigation, the tests, the benchmark and the screenshots."""
+
+import importlib
+from dataclasses import dataclass
+from functools import cached_property
+
+from .controls import Choice
+from .scene import Question
+
+
+@dataclass(frozen=True)
+class View:
+    """`key` is the `view=` value, and names the module in `pages` that has its QUESTIONS."""
+
+    key: str
+    name: str
+    section: str
+
+    @cached_property
+    def questions(self) -> dict[str, Question]:
+        module = importlib.import_module(f".pages.{self.key}", __package__)
+        return {question.key: question for question in module.QUESTIONS}
+
+    @cached_property
+    def show(self) -> Choice:
+        """The control that picks one of the questions."""
+        names = {key: question.name for key, question in self.questions.items()}
+        return Choice("show", "Question", next(iter(names)), names)
+
+
+VIEWS = {
+    view.key: view
+    for view in (
+        View("survival", "Overshoot", "Divergence times"),
+        View("correction", "Correction", "Divergence times"),
+        View("heatmap", "Approximation", "Divergence times"),
+        View("parsimony", "Parsimony", "Concatenation"),
+    )
+}

@@ -1,0 +1,92 @@
+"""What a view gives the page: a question, and a scene that answers it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+
+from .controls import Changes, Control, Settings
+from .figures import Figure
+from .text import Fact, Facts
+
+
+@dataclass(frozen=True)
+class Action:
+    """A button in a scene. It makes `changes`, after opening `view` if one is named."""
+
+    label: str
+    changes: Changes
+    view: str = ""
+    chosen: bool = False
+
+
+Cell = str | float | Fact | Action
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows under a header. It takes a place in the layout by its name, or else stands below the figures."""
+
+    name: str
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+
+
+@dataclass(frozen=True)
+class Scene:
+    """The answer to a question at one setting.
+
+    Attributes
+    ----------
+    sentence
+        The answer in words, with {name} for each of the `facts`. Lessons can quote any of the facts.
+    layout
+        Rows of names of figures and tables, as in CSS's grid-template-areas: ("big big side", "big big foot").
+        By default the figures stand side by side. The rows share one screen, or `screens` of them.
+    notes
+        Small print: units in words, what was read, what was left out.
+    progress
+        The share done, while more scenes are to come.
+    """
+
+    sentence: str
+    facts: Facts = field(default_factory=dict)
+    figures: Sequence[Figure] = ()
+    _: KW_ONLY
+    tables: Sequence[Table] = ()
+    actions: Sequence[Action] = ()
+    layout: Sequence[str] = ()
+    screens: float = 1.0
+    notes: Sequence[str] = ()
+    progress: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    """One screen of a view.
+
+    Attributes
+    ----------
+    key, name
+        Its `show=` value in the address and the label of its tab, where a view has several.
+    draw
+        Turns settings into a scene. Long work is a generator of ever fuller scenes, each within about 50 ms of the
+        last, and all but the last with `progress`; the page drops it when the settings change. A ValueError is
+        shown to the visitor.
+    method
+        The file in assets/methods that says how this is computed.
+    defaults
+        Where the point is visible. They hold for the controls that the visitor has not set.
+    """
+
+    key: str
+    name: str
+    title: str
+    draw: Callable[[Settings], Scene | Iterator[Scene]]
+    method: str
+    controls: Sequence[Control] = ()
+    defaults: Changes = field(default_factory=dict)
+
+    def scenes(self, settings: Settings) -> Iterator[Scene]:
+        """Every scene on the way to the answer. Nothing is computed until the first is asked for."""
+        drawn = self.draw(settings)
+        yield from [drawn] if isinstance(drawn, Scene) else drawn
