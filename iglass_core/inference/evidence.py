@@ -21,7 +21,7 @@ _OUTLIER_LEVEL = 0.001
 _OUTLIER_GAPS = 40  # against which a lone gap is judged
 _SIZE_RATIO = 12.0  # by which a population may be larger than its ancestor and raise no alarm
 _LOWEST = (3, 8, 20, 50)
-_ROUNDING = (0.002, 0.05)  # a step in times that always counts as rounding, and one that never does, over the mean gap
+_ROUNDING = (0.001, 0.05)  # a step in times that always counts as rounding, and one that never does, over the mean gap
 
 
 def most_outliers(loci: int) -> int:
@@ -113,7 +113,7 @@ def crowding(arrivals: Arrivals) -> Floats:
 
 def tie_window(arrivals: Arrivals) -> Ints:
     """The number of lowest gaps among which ties are counted."""
-    return np.minimum(arrivals.count, np.maximum(12, arrivals.count // 4))
+    return np.minimum(arrivals.count, np.maximum(24, arrivals.count // 4))
 
 
 def tie_chances(arrivals: Arrivals, precision: float) -> tuple[Flags, Floats]:
@@ -133,8 +133,15 @@ def ties(arrivals: Arrivals, precision: float) -> Floats:
 
     tied, chances = tie_chances(arrivals, precision)
     trials = tie_window(arrivals).clip(1)
-    chance = bdtrc(tied.sum(axis=2) - 1, trials, chances.sum(axis=2) / trials)
-    return (chance * chance.shape[1]).clip(max=1.0)
+    parts = tied.sum(axis=2), trials, chances.sum(axis=2)
+
+    def tail(found: Ints, trials: Ints, expected: Floats) -> Floats:
+        return bdtrc(found - 1, trials, expected / trials)
+
+    alone = tail(*parts)
+    together = tail(*(part.sum(axis=1, keepdims=True) for part in parts))
+    worst = alone == alone.min(axis=1, keepdims=True)  # it answers for the evidence of all splits together
+    return np.minimum(alone * alone.shape[1], np.where(worst, together, 1.0))
 
 
 def rate_scores(risk: Risks, sizes: Sizes, tree: Hierarchy) -> tuple[Floats, Floats, Flags]:

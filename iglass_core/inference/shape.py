@@ -1,13 +1,15 @@
 """How far a split's mean time lies above the split, judged from the shape of its times.
 
-A pair's true time is Y = τ + Exp(N), so the mean less N is τ. It is seen with a gamma error whose mean is Y and whose
-variance grows as Y^p: p = 1 for counted mutations, 2 for unequal rates. The splits share p and the amount of error,
+A pair's true time is Y = τ + Exp(N), so the mean less N is τ. It may also start slowly, as when a large population
+soon gives way to a small one. It is seen with an error whose mean is Y and whose variance grows as Y^p: p = 1 for
+counted mutations (Poisson), 2 for unequal rates (gamma), 1.5 for both. The splits share p and the amount of error,
 and their sizes N are log-normal about a common one. All of these are integrated out on grids.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..cache import cached
 from ..checks import Floats
@@ -15,6 +17,9 @@ from ..checks import Floats
 _CELLS = 48  # values of τ
 _POWERS = np.array([1.0, 1.5, 2.0])
 _ERRORS = np.arange(0.025, 1.3, 0.05)  # the error's deviation at the mean, over the unit
+_SLOWER = 10.0
+_STARTS = (0.0, 0.7, 1.8)  # how long a slow start lasts, in units of the later size
+_START_PRIOR = np.array([0.92, 0.05, 0.03])
 _STRAY = 0.002  # the share of times that follow no model
 _ERROR_SLACK = 0.15  # in the logarithm of a split's error about the shared one
 _SPREADS = np.array([0.05, 0.3, 0.6, 1.0])  # in the logarithm of the sizes
@@ -47,29 +52,40 @@ def _excesses(power: int) -> Floats:
     return min(2.5 * 2 ** (power / 2), 1.0) * np.arange(1, _CELLS + 1) / _CELLS
 
 
-@cached
-def _bin_chances(power: int, mixture: Mixture) -> Floats:
-    """The chance of each bin, shaped (powers, errors, excesses, bins)."""
+def _survival(waited: Floats, slow: float) -> Floats:
+    """P(Y − τ > `waited` · its mean), if coalescence is `_SLOWER` times slower for the first `slow` units."""
+    mean = _SLOWER - (_SLOWER - 1) * np.exp(-slow / _SLOWER)
+    time = waited.clip(0) * mean
+    return np.exp(-time + np.minimum(time, slow) * (1 - 1 / _SLOWER))
+
+
+def _blur(true: Floats, edges: Floats, unit: float) -> Floats:
+    """The chance that each `true` time is seen in each bin, shaped (powers, errors, true times, bins)."""
     from scipy.special import gammainc
 
-    edges, excess = bin_edges(power), _excesses(power)[:, None]
-    cells = np.append(1 - excess[-1], edges[edges > 1 - excess[-1] + 1e-9])
-    beyond = sum(share * np.exp(-(cells - 1 + excess).clip(0) / (factor * excess)) for factor, share in mixture)
-    true = -np.diff(beyond, append=0.0)
-    middles = cells + np.diff(cells, append=2 * cells[-1] - cells[-2]) / 2
-    variance = ((_ERRORS[:, None] * 2 ** (power / 2)) ** 2 * middles ** _POWERS[:, None, None])[..., None]
-    # Far from its mean the gamma distribution is 0 or 1, and slow to compute.
-    shape, x = np.broadcast_arrays(middles[:, None] ** 2 / variance, edges * middles[:, None] / variance)
-    near = np.abs(x - shape) < 6 * np.sqrt(shape) + 6
-    under = (x > shape).astype(np.float64)
-    under[near] = gammainc(shape[near], x[near])
-    seen = true @ np.diff(under, prepend=0.0, append=1.0).clip(0)
-    return (1 - _STRAY) * seen + _STRAY / seen.shape[-1]
+    def gamma_below(shape: Floats, x: Floats) -> Floats:
+        shape, x = np.broadcast_arrays(shape, x)
+        near = np.abs(x - shape) < 6 * np.sqrt(shape) + 6  # beyond, it is 0 or 1, and slow to compute
+        below = (x > shape).astype(np.float64)
+        below[near] = gammainc(shape[near], x[near])
+        return below
+
+    variance, true = (_ERRORS[:, None, None] * unit) ** 2, true[:, None]
+    counts = 1 - gamma_below(edges / variance + 0.5, true / variance)  # the Poisson distribution, made continuous
+    rates = gamma_below(1 / variance, edges / true / variance)
+    return np.diff([counts, (counts + rates) / 2, rates], prepend=0.0, append=1.0).clip(0)
 
 
 @cached
-def _log_chances(power: int, mixture: Mixture) -> Floats:
-    return np.log(_bin_chances(power, mixture))
+def _log_chances(power: int, mixture: Mixture) -> NDArray[np.float32]:
+    """The logarithm of the chance of each bin, shaped (starts, powers, errors, excesses, bins)."""
+    edges, excess = bin_edges(power), _excesses(power)[:, None]
+    cells = np.append(1 - excess[-1], edges[edges > 1 - excess[-1] + 1e-9])
+    waited = (cells - 1 + excess) / excess
+    beyond = [sum(share * _survival(waited / factor, slow / factor) for factor, share in mixture) for slow in _STARTS]
+    middles = cells + np.diff(cells, append=2 * cells[-1] - cells[-2]) / 2
+    seen = -np.diff(np.array(beyond), append=0.0)[:, None, None] @ _blur(middles, edges, 2 ** (power / 2))
+    return np.log((1 - _STRAY) * seen + _STRAY / seen.shape[-1], dtype=np.float32)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,14 +108,14 @@ class Shape:
         return self.mean * _excesses(self.power)
 
     def likelihood(self, mixture: Mixture) -> Floats:
-        """Shaped (powers, errors, excesses), with a largest value of 1."""
+        """Shaped (powers, errors, excesses), up to a factor."""
         # Times of 0 stand for all that are too short for one mutation: up to half of the next time that is common.
         edges, total = bin_edges(self.power), np.cumsum(self.shares)
         step = edges[min(np.searchsorted(total, 1.5 * total[0]), len(edges) - 1)]
         zero = int(np.searchsorted(edges, step / 2)) + 1 if total[0] > 0 and edges[0] < 0.1 else 1
-        logs = _log_chances(self.power, mixture)[..., zero:] @ self.shares[zero:]
-        logs += np.log(_bin_chances(self.power, mixture)[..., :zero].sum(axis=-1)) * total[zero - 1]
-        return np.exp((logs - logs.max()) / (1 / self.loci + 1 / _MOST_LOCI))
+        table = _log_chances(self.power, mixture)
+        logs = table[..., zero:] @ self.shares[zero:] + np.log(np.exp(table[..., :zero]).sum(axis=-1)) * total[zero - 1]
+        return np.tensordot(_START_PRIOR, np.exp((logs - logs.max()) / (1 / self.loci + 1 / _MOST_LOCI)), 1)
 
 
 def _cell_masses(values: Floats, centres: Floats, deviations: Floats | float) -> Floats:
@@ -120,11 +136,13 @@ def excess_posteriors(shapes: list[Shape], within: Floats, errors: Floats, mixtu
     centres = np.log(np.quantile(units, 0.25)) + np.linspace(-4.0, 1.5, 80)
     trends = _POWERS[:, None] / 2 * (np.log(means) - np.log(means).mean())
 
+    likelihoods = [shape.likelihood(mixture) for shape in shapes]
+
     def parts(k: int) -> tuple[Floats, Floats, Floats]:
         error_prior = _cell_masses(_ERRORS * units[k], levels + trends[:, k, None], _ERROR_SLACK)
         spreads = np.sqrt(_SPREADS**2 + 1 / shapes[k].loci)[:, None]
         size_prior = _cell_masses(shapes[k].excesses, centres, spreads).reshape(-1, _CELLS)
-        fit = (error_prior @ shapes[k].likelihood(mixture)).reshape(-1, _CELLS)
+        fit = (error_prior @ likelihoods[k]).reshape(-1, _CELLS)
         return fit, size_prior, fit @ size_prior.T
 
     # Living species may all differ from their ancestors, so together they count for no more than four.
