@@ -30,7 +30,8 @@ def fitch_scores() -> Ints:
     return np.stack([fitch(topology) for topology in topologies()], axis=1)
 
 
-def _scores(shape: str) -> Ints:
+def shape_scores(shape: str) -> Ints:
+    """`fitch` for the tree ``SHAPES[shape]``."""
     return fitch_scores()[:, index_of(BRANCHES[one_of("shape", shape, SHAPES)])]
 
 
@@ -63,7 +64,7 @@ class Split:
 
     def cost(self, shape: str) -> int:
         """Its Fitch score on the tree ``SHAPES[shape]``: one change, and any extra ones."""
-        return int(_scores(shape)[self.pattern])
+        return int(shape_scores(shape)[self.pattern])
 
     def changes(self, shape: str) -> tuple[tuple[str, ...], ...]:
         """The branches on which one most parsimonious history changes, each as the names below it."""
@@ -129,5 +130,5 @@ def parsimony_gap(theta: ArrayLike, beta: float = 0.0, states: int | None = None
     """
     beta = real("beta", beta, 0, MAX_BETA)
     chances = ewens(theta) if beta == 0 and states is None else pattern_probabilities(caterpillar(beta), theta, states)
-    gap = chances @ (_scores("Z") - _scores("Y"))
+    gap = chances @ (shape_scores("Z") - shape_scores("Y"))
     return gap if gap.ndim else float(gap)

@@ -49,8 +49,8 @@ class Topology:
         """
         after = {}
         if lengths is not None:
-            after = {_away(clade): f":{length:.6g}" for clade, length in zip(self.branches(), lengths, strict=True)}
-            after[_TIPS[-1]], after[_away(_TIPS[-1])] = after[_away(_TIPS[-1])], ":0"
+            after = {away(clade): f":{length:.6g}" for clade, length in zip(self.branches(), lengths, strict=True)}
+            after[_TIPS[-1]], after[away(_TIPS[-1])] = after[away(_TIPS[-1])], ":0"
         texts: dict[Clade, str] = {tip: quote(name) for tip, name in zip(_TIPS, names, strict=True)}
         for pair in self.joins:
             text = texts[union(*pair)] = f"({','.join(texts[clade] + after.get(clade, '') for clade in pair)})"
@@ -62,14 +62,14 @@ def union(left: Clade, right: Clade) -> Clade:
     return tuple(sorted(left + right))
 
 
-def _away(clade: Iterable[int]) -> Clade:
+def away(clade: Iterable[int]) -> Clade:
     """The side of a branch that lacks the last taxon."""
     side = set(clade)
     return tuple(sorted(set(range(TAXA)) - side if TAXA - 1 in side else side))
 
 
 def _splits(clades: Iterable[Iterable[int]]) -> frozenset[Clade]:
-    return frozenset(side for side in map(_away, clades) if 1 < len(side) < TAXA - 1)
+    return frozenset(side for side in map(away, clades) if 1 < len(side) < TAXA - 1)
 
 
 def _joins(splits: frozenset[Clade]) -> tuple[tuple[Clade, Clade], ...]:

@@ -1,0 +1,128 @@
+"""The 105 trees in order of likelihood or parsimony, for infinitely many genes or for one alignment."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..cache import cached
+from ..checks import Floats, Ints, real
+from ..species_tree import SpeciesTree
+from .likelihood import TIE, fit_topologies, frequencies_of
+from .parsimony import fitch_scores
+from .partitions import NAMES, THETA_RANGE, check_states
+from .patterns import pattern_probabilities
+from .topologies import six_taxa, taxa, topologies, true_index
+
+PARSIMONY_TIE = 1e-13
+"""Parsimony scores that differ by less than this share count as equal."""
+
+
+@dataclass(frozen=True)
+class RankedTree:
+    """One unrooted tree's fit to the data.
+
+    Attributes
+    ----------
+    newick
+        The tree without lengths, hung from the last species by name.
+    log_likelihood
+        The maximised log-likelihood a site; None with infinite alleles.
+    parsimony
+        Changes a site.
+    shape
+        "Y" (three cherries) or "Z" (two).
+    is_true
+        Whether it is the species tree without its root.
+    likelihood_rank, parsimony_rank
+        One more than the number of better trees, so that tied trees share a rank.
+    index
+        Its place in `topologies`.
+    lengths
+        The nine fitted lengths in substitutions a site, as `Topology.newick` takes them; None with infinite alleles.
+    """
+
+    newick: str
+    log_likelihood: float | None
+    parsimony: float
+    shape: str
+    is_true: bool
+    likelihood_rank: int | None
+    parsimony_rank: int
+    index: int
+    lengths: tuple[float, ...] | None
+
+
+def rank_topologies(species_tree: str | SpeciesTree, theta: float, states: int | None = 4) -> tuple[RankedTree, ...]:
+    """All 105 trees as an endless concatenated alignment would rank them, likeliest first.
+
+    Parameters
+    ----------
+    species_tree
+        A rooted tree of six species in Newick, with lengths in coalescent units.
+    theta
+        4Nₑμ a site, from 1e-8 to 10,000.
+    states
+        From 2 to 20, or None for infinite alleles: there is then no likelihood, and the rows go by parsimony.
+
+    Examples
+    --------
+    >>> rows = rank_topologies("(((((A:.01,B:.01):.01,C:.02):.01,D:.03):.01,E:.04):.01,F:.05);", theta=0.01)
+    >>> rows[0].newick, rows[0].shape, [row.likelihood_rank for row in rows if row.is_true]
+    ('((((A,B),(C,D)),E),F);', 'Y', [10])
+    """
+    states = None if states is None else check_states(states)
+    return _rank_expected(six_taxa(species_tree), real("theta", theta, *THETA_RANGE), states)
+
+
+@cached
+def _rank_expected(tree: SpeciesTree, theta: float, states: int | None) -> tuple[RankedTree, ...]:
+    return rank_patterns(pattern_probabilities(tree, theta, states), states, tree)
+
+
+def rank_patterns(
+    counts: ArrayLike, states: int | None = 4, species_tree: str | SpeciesTree | None = None
+) -> tuple[RankedTree, ...]:
+    """Rank the trees on the counts or chances of the 203 patterns, such as `Alignment.pattern_counts`.
+
+    `species_tree` gives the names, in sorted order, and the true tree; without it they are A to F and none is true.
+    Tied trees are given one value, and follow the order of `topologies`.
+    """
+    frequencies = frequencies_of(counts, states)
+    if frequencies.ndim != 1:
+        raise ValueError("counts must be one data set; fit_topologies takes many")
+    names: Sequence[str] = NAMES
+    true = None
+    if species_tree is not None:
+        tree = six_taxa(species_tree)
+        names, true = taxa(tree), true_index(tree)
+    scores = frequencies @ fitch_scores()
+    scores, parsimony_ranks = _ranks(scores, PARSIMONY_TIE * scores.max())
+    fits = None if states is None else fit_topologies(frequencies, states)
+    losses, ranks = (scores, parsimony_ranks) if fits is None else _ranks(-fits.log_likelihood, TIE)
+    trees = topologies()
+    return tuple(
+        RankedTree(
+            newick=trees[i].newick(names),
+            log_likelihood=None if fits is None else -float(losses[i]),
+            parsimony=float(scores[i]),
+            shape=trees[i].shape,
+            is_true=i == true,
+            likelihood_rank=None if fits is None else int(ranks[i]),
+            parsimony_rank=int(parsimony_ranks[i]),
+            index=i,
+            lengths=None if fits is None else tuple(fits.lengths[i].tolist()),
+        )
+        for i in np.argsort(ranks, kind="stable").tolist()
+    )
+
+
+def _ranks(losses: Floats, tolerance: float) -> tuple[Floats, Ints]:
+    """The losses, each replaced by the least of those that tie with it, and their ranks from 1."""
+    tied, least = losses.copy(), -np.inf
+    for i in np.argsort(losses):
+        if losses[i] > least + tolerance:
+            least = losses[i]
+        tied[i] = least
+    return tied, 1 + np.searchsorted(np.sort(tied), tied)
