@@ -11,6 +11,8 @@ from ..checks import Floats, Ints
 from .neighbours import neighbour_joining
 
 _SCIPY_NAMES: dict[str, Any] = {"complete": "complete", "upgma": "average", "wpgma": "weighted"}
+TIE_WEIGHT = 1e-60
+"""Adding this much of a GLASS time orders the zeros and changes no other time."""
 CLUSTERINGS = ("single", *_SCIPY_NAMES, "nj")
 
 
@@ -140,7 +142,7 @@ def cluster(times: Floats, ties: Floats, clustering: str) -> Hierarchy:
 
     A pair with no time is given the height at which single linkage joins it.
     """
-    nudge = 1e-9 if clustering == "nj" else 1e-60  # neighbour joining adds times, and would round a smaller one away
+    nudge = 1e-9 if clustering == "nj" else TIE_WEIGHT  # the sums of neighbour joining would lose a smaller one
     keys = times + nudge * ties
     tree = single_linkage(keys)
     if clustering == "single":

@@ -1,18 +1,16 @@
-"""The estimates that rest on minima: GLASS, the paper's pairwise iGLASS, and the node-wise correction."""
+"""The estimates that rest on minima: GLASS and the node-wise correction."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..checks import Floats, Ints
 from ..lineages import MAX_LINEAGES, certain
-from .clustering import Hierarchy, cluster
+from .clustering import Hierarchy
 from .sizes import Sizes
 from .splits import Side, Splits, capped
-from .studies import Flags, Studies, distinct_rows
-
-_CELLS_AT_ONCE = 2**18
+from .studies import Flags, Studies
 
 Progress = Callable[[float], None] | None
 
@@ -38,7 +36,7 @@ def uncorrected(tree: Hierarchy, size: Floats) -> Dates:
     return Dates(tree, none, none, size[:, None] * yes, yes, yes)
 
 
-def _sampled(counts: Ints) -> Floats:
+def sampled(counts: Ints) -> Floats:
     """The distributions of lineages at the tips: all zero where there is none."""
     return certain(np.clip(counts, 1, MAX_LINEAGES)) * (counts > 0)[..., None]
 
@@ -58,7 +56,7 @@ def nodewise(studies: Studies, glass: Hierarchy, sizes: Sizes, progress: Progres
 
     def side(nodes: Ints) -> Side:
         parts = {
-            node: pmfs[node][nodes == node] if node >= n else _sampled(counts[:, node]) for node in set(nodes.tolist())
+            node: pmfs[node][nodes == node] if node >= n else sampled(counts[:, node]) for node in set(nodes.tolist())
         }
         pmf = np.zeros((sets, len(factors), max(part.shape[-1] for part in parts.values())))
         for node, part in parts.items():
@@ -95,74 +93,3 @@ def _joined(a: Floats, b: Floats) -> Floats:
     for count in range(1, few.shape[-1] + 1):
         total[..., count : count + width] += few[..., count - 1, None] * many
     return total
-
-
-def pair_estimates(studies: Studies, size: Floats, approximate: bool, progress: Progress = None) -> Floats:
-    """The iGLASS time of each pair of species (sets, species, species), with one `size` (sets,) for all branches."""
-    times = studies.least.copy()
-    sets, a, b = np.nonzero(np.triu(np.isfinite(times), 1))
-    for rows, splits, same in _pair_splits(studies, size, sets, a, b):
-        estimates = replace(splits, approximate=approximate).estimate()[same]
-        times[sets[rows], a[rows], b[rows]] = times[sets[rows], b[rows], a[rows]] = estimates
-        if progress:
-            progress(min(rows.stop / len(sets), 1.0))
-    return times
-
-
-def pairwise(studies: Studies, sizes: Sizes, approximate: bool, clustering: str, progress: Progress = None) -> Dates:
-    """Correct each pair of species and then cluster, as the paper does.
-
-    Where a split's time is that of one pair, it has that pair's interval.
-    """
-    times = pair_estimates(studies, sizes.pooled, approximate, progress)
-    tree = cluster(times, studies.least, clustering)
-    dates = uncorrected(tree, sizes.pooled)
-    sets, splits = tree.heights.shape
-    low, high, exact = (
-        np.full(sets * splits, np.nan),
-        np.full(sets * splits, np.nan),
-        np.ones(sets * splits, dtype=bool),
-    )
-    keys = times + 1e-60 * studies.least
-    least = np.pad(tree.least(keys), ((0, 0), (0, 1)))[np.arange(sets)[:, None, None], tree.meeting]
-    at, a, b = np.nonzero(np.triu(np.isfinite(keys) & (keys == least), 1))
-    cells, first = np.unique(at * splits + tree.meeting[at, a, b], return_index=True)
-    at, a, b = at[first], a[first], b[first]
-    support = sizes.pooled_support[at]
-    for rows, part, same in _pair_splits(studies, sizes.pooled, at, a, b):
-        own = np.empty(len(part.glass))
-        own[same] = support[rows]
-        if clustering in ("single", "nj"):
-            low[cells[rows]], high[cells[rows]] = (end[same] for end in part.interval(own))
-        exact[cells[rows]] = part[same].fits_table(times[at[rows], a[rows], b[rows]])
-    most = studies.designs[0].max(axis=0)
-    exact[cells] &= np.maximum(most[a], most[b]) <= MAX_LINEAGES
-    return replace(
-        dates,
-        low=low.reshape(sets, splits),
-        high=np.maximum(high.reshape(sets, splits), tree.heights),
-        exact=exact.reshape(sets, splits) & (not approximate),
-    )
-
-
-def _pair_splits(studies: Studies, size: Floats, sets: Ints, a: Ints, b: Ints) -> Iterator[tuple[slice, Splits, Ints]]:
-    """These pairs of species in pieces: which of them, the distinct splits among those, and each one's split."""
-    counts, factors, loci = studies.designs
-    samples, sample = np.unique(counts.T, return_inverse=True)
-    kinds, kind = np.unique(factors, return_inverse=True)
-    shape = len(samples), len(samples), len(kinds)
-    step = max(1, _CELLS_AT_ONCE // (len(factors) * len(samples)))
-    for start in range(0, len(sets), step):
-        rows = slice(start, start + step)
-        codes = np.ravel_multi_index((sample[a[rows]], sample[b[rows]], kind), shape)
-        used = np.flatnonzero(np.bincount(codes.ravel()))
-        cells = np.searchsorted(used, codes) + len(used) * np.arange(len(codes))[:, None]
-        n_a, n_b, factor = np.unravel_index(used, shape)
-        totals = np.bincount(cells.ravel(), loci[sets[rows]].ravel(), len(codes) * len(used)).reshape(-1, len(used))
-        shared = totals.astype(np.float64) * (samples[n_a] * samples[n_b] > 0)
-        glass = studies.least[sets[rows], a[rows], b[rows]]
-        first, same = distinct_rows(np.column_stack([sets[rows], glass, shared]))
-        sizes, sides = size[sets[rows]][first], []
-        for pmf in (_sampled(samples[n_a]), _sampled(samples[n_b])):
-            sides.append(Side(np.broadcast_to(pmf, (len(first), *pmf.shape)), np.zeros(len(first)), sizes))
-        yield rows, Splits(glass[first], sizes, sides[0], sides[1], shared[first], kinds[factor]), same

@@ -7,10 +7,11 @@ import numpy as np
 
 from ..checks import Ints
 from .clustering import cluster
-from .corrections import Dates, Progress, nodewise, pairwise, uncorrected
+from .corrections import Dates, Progress, nodewise, uncorrected
 from .evidence import LEVELS, zeros
 from .mean import mean_dates
 from .minima import Minima
+from .pairwise import pairwise
 from .sizes import Sizes
 
 METHODS = ("auto", "nodewise", "pairwise", "approximate", "glass", "mean")

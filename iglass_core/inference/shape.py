@@ -61,13 +61,13 @@ def _survival(waited: Floats, slow: float) -> Floats:
 
 def _blur(true: Floats, edges: Floats, unit: float) -> Floats:
     """The chance that each `true` time is seen in each bin, shaped (powers, errors, true times, bins)."""
-    from scipy.special import gammainc
+    from scipy.special import gammainc, ndtr
 
     def gamma_below(shape: Floats, x: Floats) -> Floats:
+        # Wilson and Hilferty's cube root is ten times as quick, and within 0.003 from a shape of 2.
+        below = ndtr((np.cbrt(x) / np.cbrt(shape) - 1 + 1 / (9 * shape)) * 3 * np.sqrt(shape))
         shape, x = np.broadcast_arrays(shape, x)
-        near = np.abs(x - shape) < 6 * np.sqrt(shape) + 6  # beyond, it is 0 or 1, and slow to compute
-        below = (x > shape).astype(np.float64)
-        below[near] = gammainc(shape[near], x[near])
+        below[shape < 2] = gammainc(shape[shape < 2], x[shape < 2])
         return below
 
     variance, true = (_ERRORS[:, None, None] * unit) ** 2, true[:, None]
@@ -84,7 +84,8 @@ def _log_chances(power: int, mixture: Mixture) -> NDArray[np.float32]:
     waited = (cells - 1 + excess) / excess
     beyond = [sum(share * _survival(waited / factor, slow / factor) for factor, share in mixture) for slow in _STARTS]
     middles = cells + np.diff(cells, append=2 * cells[-1] - cells[-2]) / 2
-    seen = -np.diff(np.array(beyond), append=0.0)[:, None, None] @ _blur(middles, edges, 2 ** (power / 2))
+    true = -np.diff(np.array(beyond), append=0.0).astype(np.float32)
+    seen = (true + 1e-12)[:, None, None] @ (_blur(middles, edges, 2 ** (power / 2)).astype(np.float32) + 1e-12)
     return np.log((1 - _STRAY) * seen + _STRAY / seen.shape[-1], dtype=np.float32)
 
 
@@ -114,7 +115,10 @@ class Shape:
         step = edges[min(np.searchsorted(total, 1.5 * total[0]), len(edges) - 1)]
         zero = int(np.searchsorted(edges, step / 2)) + 1 if total[0] > 0 and edges[0] < 0.1 else 1
         table = _log_chances(self.power, mixture)
-        logs = table[..., zero:] @ self.shares[zero:] + np.log(np.exp(table[..., :zero]).sum(axis=-1)) * total[zero - 1]
+        logs = (
+            np.einsum("...b,b", table[..., zero:], self.shares[zero:])
+            + np.log(np.exp(table[..., :zero]).sum(axis=-1)) * total[zero - 1]
+        )
         return np.tensordot(_START_PRIOR, np.exp((logs - logs.max()) / (1 / self.loci + 1 / _MOST_LOCI)), 1)
 
 

@@ -8,6 +8,8 @@ from ..checks import Floats, Ints
 from .clustering import Hierarchy
 from .studies import Studies
 
+EXACT = 1e15
+"""The support of a size that is known."""
 #: How alike the branches' rates of coalescence may be, as shapes of a gamma distribution, and the prior of each.
 _SHAPES = np.array([1e4, 12.0, 3.0, 1.0])[:, None, None]
 _PRIOR = np.array([0.6, 0.1, 0.1, 0.2])[:, None, None]
@@ -34,7 +36,7 @@ class Sizes:
     support: Floats
 
     @classmethod
-    def known(cls, size: float, studies: Studies, support: float = 1e15) -> "Sizes":
+    def known(cls, size: float, studies: Studies, support: float = EXACT) -> "Sizes":
         """One size for every branch, by default without error."""
         branches = np.full((studies.sets, 2 * studies.species - 1), size)
         supports = np.full(branches.shape, float(support))

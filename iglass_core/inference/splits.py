@@ -13,8 +13,9 @@ from ..panels import doubling_rule, power_above, solve
 from .studies import Flags, distinct_rows
 
 TAIL = 0.025
-_TOLERANCE = 1e-8  # of the correction
-_NEGLIGIBLE = 1e-12
+_TOLERANCE = 1e-7  # of the correction
+_NEGLIGIBLE = 1e-10
+_REACH = 20.0  # mean overshoots, beyond which V lies with a chance of 2e-9
 _GROUPS_AT_ONCE = 2048
 
 
@@ -131,14 +132,17 @@ class Splits:
         a, b = replace(a, pmf=a.pmf[:, kept]), replace(b, pmf=b.pmf[:, kept])
         return replace(self, a=a, b=b, loci=loci, factors=self.factors[kept])
 
-    def _overshoots(self, time: Floats) -> dict[float, Overshoot]:
-        """For each size factor, its loci's overshoot in their own coalescent units, if the splits are at `time`."""
+    def _overshoots(self, time: Floats, reach: float) -> dict[float, Overshoot]:
+        """For each size factor, its loci's overshoot in their own coalescent units, if the splits are at `time`.
+
+        It is tabulated up to `reach` autosomal units.
+        """
         t_a, t_b = self.a.elapsed(time, self.factors), self.b.elapsed(time, self.factors)
         overshoots = {}
         for factor in set(self.factors.tolist()):
             own = self.factors == factor
             a, b = self.a.pmf[:, own], self.b.pmf[:, own]
-            horizon = np.maximum(self._least_rate * factor, 1.0)[:, None]  # all loci together end the wait sooner
+            horizon = np.array([max(HORIZON * factor / reach, 1.0)])  # the number of loci that needs this reach
             if self.approximate:
                 v = overshoot.approximate(
                     a.argmax(axis=-1) + 1, t_a[:, own], b.argmax(axis=-1) + 1, t_b[:, own], horizon
@@ -152,14 +156,15 @@ class Splits:
     def _hazard(self, cut: Floats) -> Floats:
         """−log P(V ≥ `cut`) if the splits are that far below `glass`."""
         v = (cut / self.size)[:, None]
-        parts = self._overshoots(self.glass - cut)
+        parts = self._overshoots(self.glass - cut, max(v.max(), 1e-12))
         return -np.sum([part.log_survival(v / factor)[:, 0] for factor, part in parts.items()], axis=0)
 
     def _mean_excess(self, cut: Floats) -> Floats:
         """`cut` / E[V] if the splits are that far below `glass`."""
-        parts = self._overshoots(self.glass - cut)
+        reach = _REACH / self._least_rate.min()
+        parts = self._overshoots(self.glass - cut, reach)
         quickest = np.sum([part.initial_rate / factor for factor, part in parts.items()], axis=0).max()
         first = min(power_above(1 / quickest), *(part.panels.first + power_above(f) for f, part in parts.items()))
-        v, weights = doubling_rule(first, power_above(HORIZON / self._least_rate.min()))
+        v, weights = doubling_rule(first, power_above(reach))
         logs = np.sum([part.log_survival(v / factor) for factor, part in parts.items()], axis=0)
         return cut / self.size / (np.exp(np.maximum(logs, -200)) @ weights)
