@@ -69,7 +69,7 @@ def main() -> None:
     corpus = Path(tempfile.mkdtemp(prefix="iglass-fuzz-"))
     for number, (choice, text) in enumerate(seeds):
         (corpus / str(number)).write_bytes(bytes([choice]) + text.encode())
-    limits = ["-timeout=5", "-rss_limit_mb=1000", "-max_len=2000", f"-artifact_prefix={corpus}/"]
+    limits = ["-timeout=5", "-rss_limit_mb=2500", "-max_len=2000", f"-artifact_prefix={corpus}/"]
     atheris.Setup([sys.argv[0], str(corpus), *limits, *sys.argv[1:]], attempt)
     atheris.Fuzz()
 

@@ -36,7 +36,7 @@ def to_table(result: Inference) -> str:
     for node, pair in zip(result.nodes, result.tree.children, strict=True):
         split = " | ".join(_clade(clades[child]) for child in pair)
         time = "undated" if node.time is None else f"{node.time:.6g}" + "*" * _inexact(result, node)
-        interval = "none" if node.interval is None else "{:.4g} to {:.4g}".format(*node.interval)
+        interval = "none" if node.interval is None else "{:.6g} to {:.6g}".format(*node.interval)
         rows.append([split, f"{node.glass:.6g}", time, interval, node.locus])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]

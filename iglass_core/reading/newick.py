@@ -16,7 +16,10 @@ CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _COMMENT = rb"\[(?:[^\[\]]++|\[(?:[^\[\]]++|\[[^\[\]]*+\])*+\])*+\]"  # NEXUS lets comments nest
 # A quote opens a label only at the start of a word, so that O'Brien needs no quoting.
 _QUOTED = rb"""'(?<![^\s(),;:=\]]')(?:[^'\n]++|'')*+'|"(?<![^\s(),;:=\]]")[^"\n]*+\""""
-_HIDDEN = re.compile(_COMMENT + b"|" + _QUOTED + rb"|\[")
+_TO_NEXT_QUOTED = re.compile(
+    rb"""(?:[^\[\]'"]++|%b|(?!%b)['"])*+(?:(?P<quoted>%b)|(?P<stray>[\[\]]))?""" % (_COMMENT, _QUOTED, _QUOTED)
+)
+_BLOCK_BYTES = 2**18
 
 _SPACE, _OPEN, _CLOSE, _COMMA, _COLON, _END, _TIP, _SUPPORT, _LENGTH = range(9)
 _KIND = np.full(256, _TIP, dtype=np.uint8)
@@ -56,14 +59,24 @@ class Forest:
 
 def mask(text: bytes) -> bytes:
     """`text` with comments blanked and quoted labels filled in, byte for byte, so that all punctuation left is real."""
-
-    def hide(match: re.Match[bytes]) -> bytes:
-        found = match[0]
-        if found == b"[":
-            raise NewickError("a comment opens with [ and never closes. Is the file cut short?", match.start())
-        return (b" " if found.startswith(b"[") else b"_") * len(found)
-
-    return _HIDDEN.sub(hide, text) if any(mark in text for mark in (b"[", b"'", b'"')) else text
+    if not any(mark in text for mark in (b"[", b"]", b"'", b'"')):
+        return text
+    masked = bytearray(text)
+    for match in _TO_NEXT_QUOTED.finditer(text):
+        if match["quoted"]:
+            masked[match.start("quoted") : match.end()] = b"_" * len(match["quoted"])
+        elif match["stray"] == b"[":
+            raise NewickError("a comment opens with [ and never closes. Is the file cut short?", match.start("stray"))
+        elif match["stray"]:
+            raise NewickError("a ] closes no comment. Put quotes around a label with brackets.", match.start("stray"))
+    nesting = 0
+    for start in range(0, len(masked), _BLOCK_BYTES):
+        block = np.frombuffer(masked, dtype=np.uint8)[start : start + _BLOCK_BYTES]
+        closes = block == ord("]")
+        inside = np.cumsum((block == ord("[")).view(np.int8) - closes.view(np.int8), dtype=np.int8) + nesting
+        block[(inside > 0) | closes] = ord(" ")
+        nesting = int(inside[-1])
+    return bytes(masked)
 
 
 def unquote(word: bytes, position: int | np.integer) -> str:

@@ -10,7 +10,7 @@ from .tables import SEPARATORS, Row, spelling, split_rows, table_text, unquoted,
 
 _SPECIES_HEADINGS = ({"species"}, {"sp", "spp", "taxon", "taxa"}, {"population", "pop", "group", "clade", "lineage"})
 _INDIVIDUAL_HEADINGS = {"individual", "individuals", "ind", "sample", "specimen", "tip", "label", "traits", "id"}
-_NO_SPECIES = {"", "?", "-", "n/a", "#n/a", "#ref!", "#name?", "#value!"}
+_NO_SPECIES = {"", "?", "-", "NA", "NAN", "N/A", "#N/A", "#REF!", "#NAME?", "#VALUE!"}
 
 _Entry = tuple[int, str, str]  # line, individual, species
 
@@ -53,11 +53,12 @@ def read_species_map(source: Source | bytes, labels: Sequence[str]) -> SpeciesMa
     species: dict[str, str] = {}
     unused: dict[str, str] = {}
     for line, individual, group in entries:
-        group = unquoted(group)
+        group = unquoted(group.rstrip(",;: "))
         if spelling(individual) not in known:
             unused[individual] = group
-        elif group.lower() in _NO_SPECIES:
-            raise refusal(name, line, f"{listed([individual])} has no species. Fill in its species on this line.")
+        elif group.upper() in _NO_SPECIES:
+            cause = f"{listed([individual])} has no species" + (f": {group} marks a missing value" if group else "")
+            raise refusal(name, line, f"{cause}. Write the name of its species on this line.")
         elif species.setdefault(individual, group) != group:
             both = listed([species[individual], group])
             raise refusal(name, line, f"{listed([individual])} is listed under two species: {both}. Keep one.")
@@ -108,6 +109,8 @@ def _refuse_respellings(name: str, species: Iterable[str]) -> None:
 
 def _map_part(text: str) -> str:
     """The map inside PhyloNet's angle brackets or STEM's settings, on its own lines; otherwise all of `text`."""
+    if re.fullmatch(r"[^\n:<]++:[^\n]*+\s*+", text):  # PhyloNet's one line, without its brackets
+        text = f"<{text}>"
     if block := re.search(r"(?:\A\s*|\s-a\s*)<([^<>:]*+:[^<>]*+)>", text):
         lists = re.sub(r"([,:])\s+", r"\1", block[1])
         return "\n" * text.count("\n", 0, block.start(1)) + re.sub(r";[ \t]*\n?", "\n", lists)
@@ -123,8 +126,6 @@ def _rows(name: str, text: str, separator: str) -> list[Row]:
         rows = [Row(i, [cell.strip() for cell in line.split(":", 1)]) for i, line in lines]
     else:
         rows = split_rows(name, text, separator)
-    if separator == " ":  # a comment may end a line
-        rows = [Row(line, cells[: cells.index("#", 1)] if "#" in cells[1:] else cells) for line, cells in rows]
     return [row for row in rows if len(row.cells) > 1]
 
 
@@ -167,8 +168,10 @@ def _entries(name: str, rows: list[Row], known: Collection[str]) -> tuple[list[_
                 found[column] |= _found([cell], known)
     first, *others = sorted(found)
     most = max(map(len, found.values()))
-    if len(others) > 1 and len(set().union(*(found[column] for column in others))) > most:
-        lists = [(line, one, cells[first].rstrip(":")) for line, cells in rows for one in cells[first + 1 :] if one]
+    spread = len(others) > 1 and len(set().union(*(found[column] for column in others))) > most
+    # A repeated first word, or a second that is never a label, would be a species' name cut at its space.
+    if spread and found[others[0]] and len({row.cell(first) for row in used}) == len(used):
+        lists = [(line, one, cells[first]) for line, cells in rows for one in cells[first + 1 :] if one]
         return lists, [f"Each line of {name} was read as a species followed by its individuals."]
 
     individuals, species = _columns(name, used, heading, [c for c in sorted(found) if len(found[c]) == most], found)

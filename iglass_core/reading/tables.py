@@ -14,6 +14,8 @@ MAX_TABLE_CELLS = 500_000
 SEPARATORS = "\t;,|:= "
 """In order of preference. The space stands for any run of white space."""
 
+# A whole line or the end of one. But #1 is a name, and a # with more cells after it is part of a heading.
+_COMMENT = re.compile(r"^ *+#(?![\d,;\t]).*|[ \t]# [^\t,;#\n]*+$", re.MULTILINE)
 _WORD = re.compile(r""""([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S+)""")
 
 
@@ -32,11 +34,11 @@ class Row(NamedTuple):
 
 
 def table_text(source: Source) -> str:
-    """The text of a table, within the limits, with the lines that are comments left empty."""
+    """The text of a table, within the limits, without its comments."""
     text = read_text(source, MAX_TABLE_BYTES)
     if next(islice(re.finditer(r"[\t;,|\n] *| +", text), MAX_TABLE_CELLS, None), None):
         raise ValueError(f"{name_of(source)} has more than the limit of {MAX_TABLE_CELLS:,} cells for a table.")
-    return re.sub(r"^ *#(?![\d,;\t]).*", "", text, flags=re.MULTILINE)  # but #1 is a name, and # alone a heading
+    return _COMMENT.sub("", text)
 
 
 def split_rows(name: str, text: str, separator: str) -> list[Row]:

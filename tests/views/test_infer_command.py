@@ -153,3 +153,10 @@ def test_progress_shows_only_on_a_terminal(command, monkeypatch):
     errors = command("t.tre")[2]
     assert "\rReading: " in errors
     assert "\rDating: " in errors
+
+
+def test_collapsed_minima_fail_the_model_check(shared, command):
+    folder = shared / "samples" / "public"
+    result = result_of(command(folder / "stem_sistrurus.tre", "--map", folder / "stem_sistrurus.yaml", "--json"))
+    assert [time < 1e-5 for time in glass_times(result)] == [True] * 4 + [False] * 2
+    assert result["method"] == "mean"

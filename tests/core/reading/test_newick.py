@@ -7,7 +7,7 @@ import dendropy
 import numpy as np
 import pytest
 
-from iglass_core.reading import gene_trees, parse_gene_trees
+from iglass_core.reading import gene_trees, newick, parse_gene_trees
 
 LABELS = ["a{}", "x_y{}", "{}", "'sp. {}'", "'it''s ({})'", "'a,b;[{}]:'", "é{}", "a{}^A", "a-b.{}/c"]
 COMMENTS = ["", "", "", " ", "\n", "[87]", "[&h={0.1,0.2},r='x']", "[a;(b)[nested]]", "[it's]"]
@@ -32,6 +32,7 @@ def random_tree(rng):
 @pytest.mark.parametrize("seed", range(20))
 def test_labels_times_and_path_lengths_agree_with_dendropy(seed, monkeypatch):
     monkeypatch.setattr(gene_trees, "_CHUNK_BYTES", 1500)
+    monkeypatch.setattr(newick, "_BLOCK_BYTES", 97)
     rng = random.Random(seed)
     text = "".join(random_tree(rng) for _ in range(10))
     ours = parse_gene_trees(text)
@@ -122,6 +123,7 @@ def test_precision_is_the_step_of_the_rounding(lengths, step):
         ("(A:1,B:1)\n(A:1,B:1)", "semicolon"),
         ("('A:1,B:1);", "quotes"),
         ("(A:1[oops,B:1);", "never closes"),
+        ("(A]:1,B:1);", "closes no comment"),
         ("(A\nB:1,C:1);", "line break"),
         ("(A\x1b:1,B:1);", "control character"),
         ("(" * 100_001 + "A:1" + "):1" * 100_001, "100,000 levels"),
