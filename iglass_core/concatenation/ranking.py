@@ -1,6 +1,5 @@
 """The 105 trees in order of likelihood or parsimony, for infinitely many genes or for one alignment."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +8,7 @@ from numpy.typing import ArrayLike
 from ..cache import cached
 from ..checks import Floats, Ints, real
 from ..species_tree import SpeciesTree
-from .likelihood import TIE, fit_topologies, frequencies_of
+from .likelihood import TIE, Fits, fit_topologies, frequencies_of
 from .parsimony import fitch_scores
 from .partitions import NAMES, THETA_RANGE, check_states
 from .patterns import pattern_probabilities
@@ -73,12 +72,13 @@ def rank_topologies(species_tree: str | SpeciesTree, theta: float, states: int |
     ('((((A,B),(C,D)),E),F);', 'Y', [10])
     """
     states = None if states is None else check_states(states)
-    return _rank_expected(six_taxa(species_tree), real("theta", theta, *THETA_RANGE), states)
+    tree = six_taxa(species_tree)
+    return _rows(*_expected(tree, real("theta", theta, *THETA_RANGE), states), tree)
 
 
 @cached
-def _rank_expected(tree: SpeciesTree, theta: float, states: int | None) -> tuple[RankedTree, ...]:
-    return rank_patterns(pattern_probabilities(tree, theta, states), states, tree)
+def _expected(tree: SpeciesTree, theta: float, states: int | None) -> tuple[Floats, Fits | None]:
+    return _scored(pattern_probabilities(tree, theta, states), states)
 
 
 def rank_patterns(
@@ -89,22 +89,30 @@ def rank_patterns(
     `species_tree` gives the names, in sorted order, and the true tree; without it they are A to F and none is true.
     Tied trees are given one value, and follow the order of `topologies`.
     """
+    tree = None if species_tree is None else six_taxa(species_tree)
+    return _rows(*_scored(counts, states), tree)
+
+
+def _scored(counts: ArrayLike, states: int | None) -> tuple[Floats, Fits | None]:
     frequencies = frequencies_of(counts, states)
     if frequencies.ndim != 1:
         raise ValueError("counts must be one data set; fit_topologies takes many")
-    names: Sequence[str] = NAMES
-    true = None
-    if species_tree is not None:
-        tree = six_taxa(species_tree)
-        names, true = taxa(tree), true_index(tree)
-    scores = frequencies @ fitch_scores()
+    return frequencies @ fitch_scores(), None if states is None else fit_topologies(frequencies, states)
+
+
+@cached
+def _newicks(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(topology.newick(names) for topology in topologies())
+
+
+def _rows(scores: Floats, fits: Fits | None, tree: SpeciesTree | None) -> tuple[RankedTree, ...]:
+    newicks, true = (_newicks(NAMES), None) if tree is None else (_newicks(taxa(tree)), true_index(tree))
     scores, parsimony_ranks = _ranks(scores, PARSIMONY_TIE * scores.max())
-    fits = None if states is None else fit_topologies(frequencies, states)
     losses, ranks = (scores, parsimony_ranks) if fits is None else _ranks(-fits.log_likelihood, TIE)
     trees = topologies()
     return tuple(
         RankedTree(
-            newick=trees[i].newick(names),
+            newick=newicks[i],
             log_likelihood=None if fits is None else -float(losses[i]),
             parsimony=float(scores[i]),
             shape=trees[i].shape,

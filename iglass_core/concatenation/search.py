@@ -1,7 +1,8 @@
 """The search for the highest of a tree's likelihood maxima: where to start, and when to start again.
 
-A wrong tree can explain a common pattern in two ways, each with its own maximum, and nearly saturated data have many.
-Such rugged fits are climbed again from a few contrasting starts, and from all of `_STARTS` if those disagree.
+A wrong tree can explain a common pattern in two ways, or keep either of two close pairs of taxa together, each with
+its own maximum; and sparse, nearly saturated data have many. Such rugged fits are climbed again from a few contrasting
+starts, and from all of `_STARTS` if those disagree.
 """
 
 import itertools
@@ -16,6 +17,7 @@ from .newton import SATURATED, climb
 from .parsimony import shape_scores
 from .partitions import BLOCKS, PATTERNS, TAXA, characters
 from .site_likelihood import EDGES, SiteLikelihood
+from .topologies import BRANCHES
 
 T = TypeVar("T")
 Steps = Generator[None, None, T]
@@ -23,14 +25,17 @@ Steps = Generator[None, None, T]
 
 _BATCH = 96  # fits whose work arrays stay in the processor's cache
 _DISTINCT = 1e-8  # a site: log-likelihoods closer than this may lie on one flat ridge
-_SCOUTS = 4
+_SCOUTS = 2  # the first of `_STARTS`, which every rugged fit tries
 
-_DIFFER = np.array([PATTERNS[:, a] != PATTERNS[:, b] for a, b in itertools.permutations(range(TAXA), 2)], dtype=float).T
+_PAIRS = np.array(list(itertools.permutations(range(TAXA), 2)))
+_DIFFER = (PATTERNS[:, _PAIRS[:, 0]] != PATTERNS[:, _PAIRS[:, 1]]).astype(float)
+_DISJOINT = (_PAIRS[:, None, :, None] != _PAIRS[:, None]).all(axis=(2, 3))
 
 # Short and long branches in Plackett and Burman's 12-run design, each run followed by its mirror image. Any three
 # branches meet in every combination. The slope breaks the symmetries that would hold a climb on a saddle.
 _DESIGN = np.array([np.roll([1, 1, 0, 1, 1, 1, 0, 0, 0, 1, 0], run)[:EDGES] for run in range(11)] + [[0] * EDGES])
-_STARTS = np.where(np.hstack([_DESIGN, 1 - _DESIGN]).reshape(-1, EDGES), 2.5, 0.1) * np.linspace(1.15, 0.85, EDGES)
+_SLOPE = np.linspace(1.15, 0.85, EDGES)
+_STARTS = np.where(np.hstack([_DESIGN, 1 - _DESIGN]).reshape(-1, EDGES), 2.5, 0.1) * _SLOPE
 
 
 def divergence(frequencies: Floats, states: int) -> Floats:
@@ -63,8 +68,19 @@ class Search:
         rows = np.flatnonzero(
             self._rugged() & (self._reach() > np.maximum(floors - _DISTINCT, self.values + _DISTINCT))
         )
-        several = yield from self._restart(rows, _STARTS[:_SCOUTS])
-        yield from self._restart(rows[several], _STARTS[_SCOUTS:])
+        scouts = np.hstack([self._around_pairs(rows), np.tile(_STARTS[:_SCOUTS], (len(rows), 1, 1))])
+        several = yield from self._restart(rows, scouts)
+        yield from self._restart(rows[several], _STARTS[None, _SCOUTS:])
+
+    def _around_pairs(self, rows: Ints) -> Floats:
+        """Three starts a fit. The taxa are paired off, closest first, and each start is short only between one pair."""
+        paths = np.array([[(a in clade) != (b in clade) for clade in BRANCHES[self._model.shape]] for a, b in _PAIRS])
+        apart, starts = self._apart[rows], []
+        for _ in range(TAXA // 2):
+            closest = apart.argmin(axis=1)
+            starts.append(np.where(paths[closest], 0.1, 4) * _SLOPE)
+            apart = np.where(_DISJOINT[closest], apart, np.inf)
+        return np.stack(starts, axis=1)
 
     def _homoplasy(self) -> Floats:
         """The frequencies of the patterns that need more changes than they have new states; 0 for the others."""
@@ -85,13 +101,14 @@ class Search:
         return np.minimum(perfect, self.values + gain)
 
     def _restart(self, rows: Ints, starts: Floats) -> Steps[NDArray[np.bool_]]:
-        """Climb from each start, keep any gain, and say in which of the `rows` another maximum turned up."""
-        repeated = np.repeat(rows, len(starts))
+        """Climb from `starts` (rows or 1, starts, 9), keep any gain, and say where another maximum turned up."""
+        each = starts.shape[1]
+        repeated = np.repeat(rows, each)
         start = (self._typical[rows, None] * starts).reshape(-1, EDGES)
         values, lengths = yield from self._climb(repeated, start, warm_up=1, known=self.lengths[repeated])
-        gains = np.nan_to_num(values - self.values[repeated]).reshape(len(rows), len(starts))
+        gains = np.nan_to_num(values - self.values[repeated]).reshape(len(rows), each)
         better = gains.max(axis=1) > 0
-        best = (np.arange(len(rows)) * len(starts) + gains.argmax(axis=1))[better]
+        best = (np.arange(len(rows)) * each + gains.argmax(axis=1))[better]
         self.values[rows[better]], self.lengths[rows[better]] = values[best], lengths[best]
         return np.abs(gains).max(axis=1) > _DISTINCT
 

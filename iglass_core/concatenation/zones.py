@@ -121,7 +121,8 @@ def _fill(tree: SpeciesTree, betas: Floats, thetas: Floats, states: int | None) 
     if states is not None:
         slow = divergence(chances, states) > _SLOW
         quick = np.flatnonzero(~slow)
-        for piece in [*np.split(quick, range(_FITS, len(quick), _FITS)), *np.flatnonzero(slow)[:, None]]:
+        pieces = [quick[start : start + _FITS] for start in range(0, len(quick), _FITS)]
+        for piece in [*pieces, *np.flatnonzero(slow)[:, None]]:
             data = chances[piece].tobytes()
             contenders = _contenders(data, states, true)
             yield so_far()
