@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -37,13 +38,13 @@ class Shift:
 class Error:
     """How far an estimator falls from the true τ, in coalescent units (squared for `variance` and `mse`).
 
-    `zero` is the chance that the estimate is exactly 0. Each is an array where τ is.
+    `zero` is the chance that the estimate is exactly 0. Each is a number, or an array where τ is one.
     """
 
-    bias: Floats
-    variance: Floats
-    mse: Floats
-    zero: Floats
+    bias: Any
+    variance: Any
+    mse: Any
+    zero: Any
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,10 +71,11 @@ class Designs:
         step = max(1, _LINEAGES_AT_ONCE // int(lineages.size * lineages.max()))
         return [slice(start, start + step) for start in range(0, times, step)]
 
-    def shift(self, method: str, statistic: Callable[[Overshoot], Floats] = Overshoot.mean) -> Shift:
-        """A statistic of V as a function of τ, tabulated until one lineage a side is all but certain."""
+    def shift(self, method: str, statistic: Callable[[Overshoot], Floats] = Overshoot.mean, since: float = 0) -> Shift:
+        """A statistic of V as a function of τ ≥ `since`, tabulated until one lineage a side is all but certain."""
         quickest = min(self.size_a / self.n_a.max(), self.size_b / self.n_b.max())
-        panels = Panels(power_above(quickest / 2), power_above(32 * max(self.size_a, self.size_b)))
+        last = power_above(32 * max(self.size_a, self.size_b))
+        panels = Panels(min(power_above(max(quickest, since) / 2), last), last)
         tau = panels.nodes
         each = replace(self, n_a=self.n_a[..., None, :], n_b=self.n_b[..., None, :], loci=self.loci[..., None, :])
         parts = [statistic(each.overshoot(tau[piece], method)) for piece in self.pieces(len(tau))]

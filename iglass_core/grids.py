@@ -4,7 +4,8 @@ import numpy as np
 
 from .cache import cached
 from .checks import Floats
-from .estimators import Designs, Error
+from .estimators import Designs, Error, Shift
+from .panels import power_above
 
 Values = tuple[float, ...]
 
@@ -17,10 +18,21 @@ def mean_overshoots(grid: tuple[Values, ...], size_a: float, size_b: float, meth
     return designs.overshoot(tau[..., 0], method).mean()
 
 
+def _designs(loci: Values, n_a: int, n_b: int, size_a: float, size_b: float) -> Designs:
+    return Designs(np.array([n_a]), np.array([n_b]), np.array(loci, dtype=np.float64)[:, None], size_a, size_b)
+
+
+@cached
+def corrections(loci: Values, n_a: int, n_b: int, size_a: float, size_b: float, method: str, since: float = 0) -> Shift:
+    """E[V] as a function of τ ≥ `since`, for each number of loci."""
+    return _designs(loci, n_a, n_b, size_a, size_b).shift(method, since=since)
+
+
 @cached
 def errors(tau: Values, loci: Values, n_a: int, n_b: int, size_a: float, size_b: float, estimator: str) -> Error:
     """An estimator's errors for one pair of samples, each shaped (τ, L). The arguments are trusted."""
-    designs = Designs(np.array([n_a]), np.array([n_b]), np.array(loci, dtype=float)[:, None], size_a, size_b)
-    return designs.error(
-        np.array(tau, dtype=float)[:, None], None if estimator == "glass" else designs.shift(estimator)
-    )
+    study, shift = (loci, n_a, n_b, size_a, size_b), None
+    if estimator != "glass":
+        lowest = min(tau) - 1 / min(loci)  # no estimate is lower, and early times cost the most to tabulate
+        shift = corrections(*study, estimator, 2.0 ** (power_above(lowest) - 1) if lowest > 0 else 0)
+    return _designs(*study).error(np.array(tau, dtype=np.float64)[:, None], shift)

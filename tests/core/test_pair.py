@@ -1,3 +1,4 @@
+import itertools
 import math
 
 import numpy as np
@@ -138,7 +139,7 @@ def test_errors_against_adaptive_quadrature(pair, tau):
     edges = least + np.append(0, np.geomspace(1e-6, 40, 12))
 
     def integral(weight):
-        spans = zip(edges[:-1], edges[1:], strict=True)  # noqa: RUF007
+        spans = itertools.pairwise(edges)
         return sum(quad(lambda x: weight(x) * pair.estimate_survival(x, tau), *span, epsabs=1e-16)[0] for span in spans)
 
     error = pair.error(tau)
