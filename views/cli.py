@@ -5,10 +5,11 @@ import os
 import sys
 from collections.abc import Sequence
 
-from . import infer_command, serve_command
+from . import figure_command, infer_command, serve_command
 
 _SUBCOMMANDS = {
     "infer": (infer_command, "date a species tree from gene trees"),
+    "figure": (figure_command, "save a figure of the dashboard"),
 }
 
 

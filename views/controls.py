@@ -136,8 +136,10 @@ class Upload(Setting[Files]):
     private: bool = field(default=True, kw_only=True)
 
     @property
-    def limits(self) -> str:
-        return f"at most {self.limit / 2**20:g} MB" + (f" in {self.files:,} files" if self.files > 1 else ", one file")
+    def refusal(self) -> str:
+        size = f"{self.limit / 2**20:g} MB" if self.limit >= 2**20 else f"{self.limit / 2**10:g} kB"
+        files = f"{self.files:,} files" if self.files > 1 else "one file"
+        return f"The upload was refused. {self.label}: at most {size}, in {files}."
 
     def parse(self, text: str) -> Files:
         if text:

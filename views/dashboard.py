@@ -10,14 +10,11 @@ import param
 from panel.custom import JSComponent
 from threadpoolctl import threadpool_limits
 
-from .frames import macros
+from .frames import PAGE_SCRIPT, STYLES, macros
 from .text import asset
-from .theme import style_sheet
 from .visitor import Visitor
 
 TITLE = "iGLASS Explorer"
-SCRIPT = "\n".join(asset(f"scripts/{name}.js") for name in ("plots", "controls", "page"))
-STYLES = style_sheet() + asset("page.css")
 
 # Replies are computed off the event loop, so that nobody waits for another visitor's figure. The later pieces of long
 # work have a thread of their own, so that they never hold up a slider.
@@ -36,7 +33,7 @@ class Dashboard(JSComponent):
     #: When any visitor last asked for something, on the clock of `time.monotonic`.
     last_message = 0.0
 
-    _esm = SCRIPT + asset("scripts/connection.js")
+    _esm = PAGE_SCRIPT + asset("scripts/connection.js")
     _stylesheets = [STYLES]  # noqa: RUF012
 
     def __init__(self, address: str | None = None) -> None:

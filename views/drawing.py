@@ -3,7 +3,9 @@
 import logging
 import time
 
+from .controls import Choice, Setting, Switch
 from .scene import Scene
+from .sliders import SLIDERS
 from .state import FRAME, State
 
 _LOG = logging.getLogger(__name__)
@@ -40,6 +42,19 @@ class Drawing:
         except Exception as error:
             self.fail(error)
         return self
+
+    def describe(self, *, briefly: bool = False) -> str:
+        """The settings that the drawing depends on, in words; `briefly`, without those of its own at their defaults."""
+        words = []
+        for control in (*SLIDERS, *self.question.controls):
+            if isinstance(control, Setting) and (value := self.settings.read.get(control, "")) not in ("", ()):
+                if value == control.default and control not in SLIDERS and (briefly or isinstance(control, Switch)):
+                    continue
+                text = control.options[value] if isinstance(control, Choice) else control.format(value)
+                words.append(
+                    f"{control.label}{' =' if control in SLIDERS else ':'} {text if len(text) < 200 else text[:200] + '…'}"
+                )
+        return "; ".join(words) or "No settings"
 
     def fail(self, error: Exception) -> "Drawing":
         """End with a message in place of a scene."""

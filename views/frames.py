@@ -17,8 +17,11 @@ from .registry import VIEWS
 from .scene import Action, Question, Scene
 from .sliders import SLIDERS
 from .state import PRESENT, THEME, State
+from .theme import style_sheet
 
 Frame = dict[str, Any]
+PAGE_SCRIPT = "\n".join(text.asset(f"scripts/{name}.js") for name in ("plots", "controls", "page"))
+STYLES = style_sheet() + text.asset("page.css")
 
 
 def _changes(action: Action) -> str:
@@ -74,14 +77,13 @@ def frame(state: State, drawing: Drawing, scene: Scene, notices: Sequence[str] =
     """The page for `state`, showing `scene`."""
     page, settings = macros("page"), state.settings()
     theme, presented = settings[THEME], settings[PRESENT]
-    layout = scene.layout or [" ".join(figure.name for figure in scene.figures)]
-    placed = {name for row in layout for name in row.split()}
+    placed = {name for row in scene.rows for name in row.split()}
     regions = {
         **_fixed_regions(state.question, state.view.key),
         "notices": page.notices(notices),
         "sentence": page.sentence(scene, drawing.problem),
-        "board": page.board(layout, scene, placed),
-        "below": page.below([table for table in scene.tables if table.name not in placed], scene.notes),
+        "board": page.board(scene, placed),
+        "below": page.below([table for table in scene.tables if table.name not in placed], scene),
         **{f"caption-{figure.name}": page.caption(figure) for figure in scene.figures},
         **{f"table-{table.name}": page.table(table) for table in scene.tables if table.name in placed},
     }
@@ -98,6 +100,7 @@ def frame(state: State, drawing: Drawing, scene: Scene, notices: Sequence[str] =
         "regions": {name: str(html) for name, html in regions.items()},
         "controls": {c.key: _control(c, settings, drawing) for c in (*SLIDERS, *state.question.controls)},
         "plots": drawn,
+        "progress": scene.progress,
     }
 
 

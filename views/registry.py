@@ -31,9 +31,15 @@ class View:
 VIEWS = {
     view.key: view
     for view in (
+        View("genealogy", "Genealogy", "Divergence times"),
         View("survival", "Overshoot", "Divergence times"),
         View("correction", "Correction", "Divergence times"),
         View("heatmap", "Approximation", "Divergence times"),
+        View("bias", "Bias", "Divergence times"),
         View("parsimony", "Parsimony", "Concatenation"),
+        View("concatenation", "Likelihood", "Concatenation"),
+        View("trees", "Your trees", "Species trees"),
+        View("accuracy", "Accuracy", "Species trees"),
+        View("lessons", "Lessons", "Teaching"),
     )
 }

@@ -32,6 +32,16 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Card:
+    """A large button that opens `link`."""
+
+    kicker: str
+    title: str
+    text: str
+    link: str
+
+
+@dataclass(frozen=True)
 class Scene:
     """The answer to a question at one setting.
 
@@ -42,10 +52,13 @@ class Scene:
     layout
         Rows of names of figures and tables, as in CSS's grid-template-areas: ("big big side", "big big foot").
         By default the figures stand side by side. The rows share one screen, or `screens` of them.
-    notes
-        Small print: units in words, what was read, what was left out.
+    notes, hint
+        Small print: units in words, what was read, what was left out. The hint says what a click does, and stays
+        out of the captions of exports.
     progress
         The share done, while more scenes are to come.
+    aside
+        The answer at the pinned setting.
     """
 
     sentence: str
@@ -57,7 +70,15 @@ class Scene:
     layout: Sequence[str] = ()
     screens: float = 1.0
     notes: Sequence[str] = ()
+    hint: str = ""
     progress: float | None = None
+    cards: Sequence[Card] = ()
+    aside: str = ""
+
+    @property
+    def rows(self) -> Sequence[str]:
+        """The layout in force."""
+        return self.layout or [" ".join(figure.name for figure in self.figures)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,8 +19,11 @@ PIN = Text("pin", "Pinned setting", limit=MAX_ADDRESS // 2)
 LESSON = Text("lesson", "Lesson", limit=100)
 STEP = Count("step", "Step", 1, 1, 1000)
 REVEAL = Switch("reveal", "Reveal")
+GUESS = Text("guess", "Your answer", limit=40)
+#: Where the visitor is in a lesson.
+GUIDANCE: tuple[Setting[Any], ...] = (LESSON, STEP, REVEAL, GUESS)
 #: Settings of the page around the view.
-FRAME: tuple[Setting[Any], ...] = (THEME, PRESENT, PIN, LESSON, STEP, REVEAL)
+FRAME: tuple[Setting[Any], ...] = (THEME, PRESENT, PIN, *GUIDANCE)
 
 
 class State:
@@ -51,6 +54,21 @@ class State:
         """Every control that the open view answers to, by its key in lower case."""
         own = [control for question in self.view.questions.values() for control in question.controls]
         return {control.key.lower(): control for control in (VIEW, self.view.show, *SLIDERS, *own, *FRAME)}
+
+    def copy(self, without: Iterable[Setting[Any]] = ()) -> "State":
+        """Another state with these values, but with the controls in `without` at their defaults."""
+        other, dropped = State(), set(without)
+        other.values = {control: value for control, value in self.values.items() if control not in dropped}
+        other._memo = dict(self._memo)
+        return other
+
+    def pinned(self) -> "State | None":
+        """The state that was pinned, if any."""
+        if not self.values.get(PIN):
+            return None
+        other = self.copy()
+        other.open(self.values[PIN])
+        return other
 
     def settings(self) -> Settings:
         """The values at this moment."""

@@ -31,7 +31,7 @@ def number(value: float, digits: int = 3) -> str:
         text = f"{abs(value):,.0f}" if size >= min(1000, 10**digits) else f"{size:.{digits}g}"
     else:
         front, power = f"{size:.{digits - 1}e}".split("e")
-        text = f"{float(front):.{digits}g}×10{str(int(power)).translate(_RAISED)}"
+        text = f"{float(front):.{digits}g}×10{str(int(power)).translate(_RAISED)}".removeprefix("1×")
     return "−" + text if value < 0 else text
 
 

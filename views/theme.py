@@ -51,7 +51,7 @@ def color(role: str, theme: str) -> str:
 
 @dataclass(frozen=True)
 class Scale:
-    """Turns numbers from `low` to `high` into colours."""
+    """Turns numbers from `low` to `high` into colours. A logarithmic scale goes by size, whatever the sign."""
 
     label: str
     low: float
@@ -61,7 +61,9 @@ class Scale:
 
     def colors(self, values: Floats) -> list[str]:
         """A colour for each value; the role "grid" where there is none."""
-        place = np.append(np.clip(values.ravel(), self.low, self.high), [self.low, self.high])
+        place = np.append(
+            np.clip(np.abs(values.ravel()) if self.log else values.ravel(), self.low, self.high), [self.low, self.high]
+        )
         place = np.log(place) if self.log else place
         share = np.nan_to_num((place[:-2] - place[-2]) / ((place[-1] - place[-2]) or 1.0))
         stops = np.array([list(bytes.fromhex(stop[1:])) for stop in self.palette])

@@ -5,106 +5,151 @@ Long work goes on only while the page keeps asking for more, so it stops when th
 
 import base64
 import math
+import time
+from collections.abc import Generator
 from typing import Any
 
-from .controls import Button, Download, Files, Upload
+from . import guide
+from .controls import Button, Download, Upload
 from .drawing import Drawing, explain
-from .frames import Frame, difference, frame
-from .state import THEME, State
+from .export.files import figure_file
+from .export.offline import movable, offline_page
+from .frames import Frame, difference, frame, macros
+from .lesson_files import shipped
+from .pinning import with_pinned
+from .scene import Scene
+from .state import LESSON, PIN, PRESENT, THEME, VIEW, State
+from .uploads import Arrival
 
 _SLICE = 0.1  # seconds of work between two pictures of an unfinished scene
+File = tuple[str, bytes]
 
 
 class Visitor:
-    """Has the state, the drawing in hand, and what the page was last sent."""
+    """Has the state, the work in hand, and what the page was last sent."""
 
     def __init__(self) -> None:
         self.state = State()
         self._drawing: Drawing | None = None
-        self._sent: Frame = {}
+        self._pinned: tuple[str, Drawing] | None = None
+        self._saving: Generator[float, None, File] | None = None
+        self._arrival: Arrival | None = None
         self._notices: list[str] = []
-        self._arriving: list[tuple[str, bytearray]] = []
-        self._arrived = 0
+        self._sent: Frame = {}
 
     def reply(self, message: Any) -> Frame:
         """Act on a message, which is not trusted, and return what the page must change."""
         extra: Frame = {}
         try:
-            extra = self._act(message) or {}
+            if message != {"more": True}:
+                self._notices, self._saving = [], None
+                extra = _download(self._act(message))
+            extra |= self._save_more()
         except Exception as error:
-            self._notices = [explain(error)]
+            self._notices, extra = [explain(error)], {"refused": True}
         drawing = self._current().advance(_SLICE)
         try:
-            new = frame(self.state, drawing, drawing.scene, self._notices)
+            new = self._frame(drawing)
         except Exception as error:
-            new = frame(self.state, drawing, drawing.fail(error).scene, self._notices)
+            guide.leave(self.state)
+            new = self._frame(drawing.fail(error))
         change, self._sent = difference(self._sent, new), new
-        return {**change, **extra, "progress": drawing.scene.progress}
+        return {**change, **extra}
 
     def _current(self) -> Drawing:
         if self._drawing is None or not self._drawing.answers(self.state):
             self._drawing = Drawing(self.state)
         return self._drawing
 
-    def _act(self, message: Any) -> Frame | None:
-        if message == {"more": True}:
-            return None
-        self._notices = []
+    def _scene(self, drawing: Drawing) -> Scene:
+        """The drawing's scene, with the pinned one if that is of the same question."""
+        address = self.state.settings()[PIN]
+        if (self._pinned is None or self._pinned[0] != address) and (pinned := self.state.pinned()):
+            self._pinned = address, Drawing(pinned)
+        if not address or self._pinned is None or self._pinned[1].question is not drawing.question or drawing.problem:
+            return drawing.scene
+        return with_pinned(drawing.scene, self._pinned[1].advance(_SLICE))
+
+    def _frame(self, drawing: Drawing) -> Frame:
+        scene, lesson = self._scene(drawing), guide.panel(self.state, drawing)
+        shown = frame(self.state, drawing, scene, self._notices)
+        shown["page"] |= {"guided": bool(lesson), "veiled": guide.veiled(self.state)}
+        if VIEW not in self.state.values:
+            lesson = macros("lesson").welcome(*next(iter(shipped().items())))
+        keep = macros("page").keep(bool(scene.aside), movable(drawing)) if scene.figures else ""
+        shown["regions"] |= {"lesson": str(lesson), "keep": str(keep)}
+        return shown
+
+    def _act(self, message: Any) -> File | None:
+        state = self.state
         match message:
             case {"open": str(address)}:
                 self._open(address, message)
             case {"set": dict(texts)} if len(texts) < 100:
-                self._notices = self.state.set((str(key), str(text)) for key, text in texts.items())
+                self._notices = state.set((str(key), str(text)) for key, text in texts.items())
+                if not state.settings()[LESSON] or texts.get(VIEW.key) == "lessons":
+                    guide.leave(state)
+                self._notices += guide.settle(state)
             case {"click": str(name), "x": int(x) | float(x), "y": int(y) | float(y)} if math.isfinite(x + y):
                 for figure in self._current().scene.figures:
                     if figure.name == name and figure.click:
-                        self.state.values.update(figure.click(x, y))
+                        state.values.update(figure.click(x, y))
             case {"press": str(key)}:
-                return self._press(key)
+                control = state.controls.get(key.lower())
+                if isinstance(control, Button):
+                    state.values.update(control.press(state.settings()))
+                return control.make(state.settings()) if isinstance(control, Download) else None
             case {"upload": str(key), "pieces": list(pieces), "first": bool(first), "last": bool(last)}:
-                return self._receive(key, pieces, first, last)
+                self._receive(key, pieces, first, last)
+            case {"step": 1 | -1 as by}:
+                guide.move(state, by)
+            case {"reveal": str(guess)}:
+                guide.reveal(state, guess.strip())
+            case {"pin": bool(pin)}:
+                state.values[PIN] = PIN.parse(state.address(frame=False) if pin else "")
+            case {"export": str(format), "figure": str(name)}:
+                return figure_file(state, self._current(), self._scene(self._current()), name, format)
+            case {"save": str(slider)}:
+                self._saving = offline_page(state, self._current(), slider)
             case _:
                 raise ValueError("The page sent a message that the server does not know. Reload the page.")
         return None
 
     def _open(self, address: str, message: dict[str, Any]) -> None:
-        theme = self.state.values.get(THEME, "dark" if message.get("dark") else None)
-        self._notices = [f"In the address, {problem}. The default is shown." for problem in self.state.open(address)]
-        if theme:
-            self.state.values.setdefault(THEME, theme)
+        """Go to an address. The theme stays unless it names one; so does presenting, unless the browser went back."""
+        staying = (THEME,) if message.get("back") else (THEME, PRESENT)
+        kept = {control: value for control, value in self.state.values.items() if control in staying}
+        problems = self.state.open(address)
+        self.state.values = ({THEME: "dark"} if message.get("dark") else {}) | kept | self.state.values
+        problems += guide.settle(self.state)
+        self._notices = [f"In the address, {problem}. The default is shown." for problem in problems]
         if message.get("blank"):
             self._sent = {}
 
-    def _press(self, key: str) -> Frame | None:
+    def _receive(self, key: str, pieces: list[Any], first: bool, last: bool) -> None:
         control = self.state.controls.get(key.lower())
-        if isinstance(control, Download):
-            return _download(*control.make(self.state.settings()))
-        if isinstance(control, Button):
-            self.state.values.update(control.press(self.state.settings()))
-        return None
-
-    def _receive(self, key: str, pieces: list[Any], first: bool, last: bool) -> Frame | None:
-        """Take the next pieces of an upload: [name, base64 content, whether it starts a file]."""
-        control = self.state.controls.get(key.lower())
-        if first:
-            self._arriving, self._arrived = [], 0
-        if not isinstance(control, Upload):
-            return {"refused": True}
-        for name, content, starts in pieces:
-            if starts:
-                self._arriving.append((str(name)[:200], bytearray()))
-            data = base64.b64decode(content)
-            self._arrived += len(data)
-            if self._arrived > control.limit or not 0 < len(self._arriving) <= control.files:
-                self._arriving = []
-                self._notices = [f"The upload was refused. {control.label}: {control.limits}."]
-                return {"refused": True}
-            self._arriving[-1][1].extend(data)
+        arrival, self._arrival = Arrival(control) if first and isinstance(control, Upload) else self._arrival, None
+        if arrival is None or arrival.control is not control:
+            raise ValueError("The upload was interrupted. Choose the files again.")
+        arrival.add(pieces)
         if last:
-            files: Files = tuple((name, bytes(content)) for name, content in self._arriving)
-            self.state.values[control], self._arriving = files, []
-        return None
+            self.state.values[arrival.control] = arrival.files
+        else:
+            self._arrival = arrival
+
+    def _save_more(self) -> Frame:
+        """Go on with the page that is being saved, if any."""
+        saving, self._saving, deadline = self._saving, None, time.perf_counter() + _SLICE
+        try:
+            while saving:
+                share = next(saving)
+                if time.perf_counter() > deadline:
+                    self._saving = saving
+                    return {"progress": share}
+        except StopIteration as finished:
+            return _download(finished.value)
+        return {}
 
 
-def _download(name: str, content: bytes) -> Frame:
-    return {"download": {"name": name, "content": base64.b64encode(content).decode()}}
+def _download(file: File | None) -> Frame:
+    return {"download": {"name": file[0], "content": base64.b64encode(file[1]).decode()}} if file else {}

@@ -6,6 +6,7 @@ function showValue(control, text) {
   const slider = control.querySelector("[type=range]")
   if (slider) {
     const gaps = control.stops.map((stop) => Math.abs(stop - text))
+    slider.max = gaps.length - 1
     slider.value = gaps.indexOf(Math.min(...gaps))
     slider.ariaValueNow = slider.ariaValueText = text
   }

@@ -93,6 +93,7 @@ function startPage(parent, shell, post, address) {
     if (!message.more) paused = false
     root.dataset.theme = page.theme
     root.classList.toggle("present", page.present)
+    root.classList.toggle("guided", Boolean(page.guided))
     root.classList.toggle("veiled", Boolean(page.veiled))
     showRegions(root, regions, frame.regions)
     showControls(root, frame.controls, waiting)
@@ -110,6 +111,8 @@ function startPage(parent, shell, post, address) {
   const tools = {
     theme: () => link.send({set: {theme: page.theme === "dark" ? "light" : "dark"}}),
     present: () => link.send({set: {present: page.present ? "0" : "1"}}),
+    pin: () => link.send({pin: true}),
+    unpin: () => link.send({pin: false}),
     reload: () => location.reload(),
     pause() {
       paused = !paused
@@ -130,8 +133,14 @@ function startPage(parent, shell, post, address) {
     else if (data.go !== undefined) link.send({open: data.go})
     else if (data.press) link.send({press: data.press})
     else if (data.export) link.send({export: data.export, figure: data.figure})
+    else if (data.save !== undefined) link.send({save: data.save})
+    else if (data.step) link.send({step: Number(data.step)})
     else if (data.tool) tools[data.tool](button)
     for (const menu of root.querySelectorAll(".menu[open]")) if (button || !menu.contains(target)) menu.open = false
+  })
+  root.addEventListener("submit", (event) => {
+    event.preventDefault()
+    link.send({reveal: root.querySelector("#guess")?.value ?? ""})
   })
   ;(ownsTab ? document : root).addEventListener("keydown", (event) => {
     const typing = event.composedPath()[0].matches?.("input, select, textarea") && !event.key.startsWith("Page")

@@ -8,7 +8,7 @@ from iglass_core.checks import Floats
 from iglass_core.grids import Values, mean_overshoots
 
 from ..controls import Choice, Settings, Switch
-from ..maps import AXES, PAPER_TIMES, PaperGrid, Plane
+from ..maps import AXES, CLICK_HINT, PAPER_TIMES, PaperGrid, Plane
 from ..scene import Question, Scene
 from ..sliders import TAU
 from ..text import Fact
@@ -52,7 +52,7 @@ def draw(settings: Settings) -> Scene:
         "At the sliders the correction is {exact} and the paper's is {approximate}, short by {shortfall}. "
         "On this map it falls short by at most {worst}."
     )
-    return Scene(sentence, facts, [figure], notes=[f"Click a cell to move the sliders there. {units.note}"])
+    return Scene(sentence, facts, [figure], notes=[units.note], hint=CLICK_HINT)
 
 
 QUESTIONS = (

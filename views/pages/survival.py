@@ -128,8 +128,8 @@ def draw(settings: Settings) -> Scene:
         "single_a": Fact(100 * lineage_pmf(settings[N_A], tau / pair.size_a)[0], "%", "exact"),
     }
     return Scene(
-        "On average GLASS dates the split {bias} too old. The paper's approximation gives {approximate}, "
-        "which is {shortfall} less.",
+        "On average GLASS dates the split {bias} too old. The paper's approximation gives {approximate}"
+        + (", which is {shortfall} less." if rough < bias * (1 - 1e-9) else " too."),
         facts,
         [survival, difference, *(_lineages(*side, tau, units) for side in sides)],
         layout=["survival survival survival lineages_a lineages_a"] * 3

@@ -1,0 +1,1 @@
+"""Figures and views as files. None of it needs a browser."""

@@ -1,0 +1,88 @@
+"""One figure of a drawing as a file: a picture, its numbers, or the Python that reproduces them."""
+
+import csv
+import io
+import math
+
+from iglass_core.writing import safe_cell
+
+from ..controls import Upload
+from ..drawing import Drawing
+from ..figures import Figure
+from ..scene import Scene
+from ..state import State
+from ..text import plain
+
+FORMATS = ("svg", "pdf", "png", "csv", "py")
+
+
+def find(scene: Scene, name: str | None) -> Figure:
+    """The figure of that name, or the scene's first."""
+    for figure in scene.figures:
+        if name in (None, figure.name):
+            return figure
+    names = ", ".join(figure.name for figure in scene.figures)
+    raise ValueError(
+        f"there is no figure called {name!r:.60}; choose from {names}" if names else "there is no figure here"
+    )
+
+
+def numbers(figure: Figure) -> str:
+    """CSV with a row for each point, bar or cell. Where an axis has named ticks, the names are given too."""
+    axes = {"x": figure.x, "y": figure.y}
+    named = [name for name, axis in axes.items() if axis.ticks and not axis.log]
+    file = io.StringIO()
+    writer = csv.writer(file, lineterminator="\n")
+    header = ["layer", "series", "mark", *(f"{name}: {axis.label}".rstrip(": ") for name, axis in axes.items())]
+    value = f"value: {figure.scale.label}" if figure.scale else "value"
+    writer.writerow([*header, "x end", "y end", value, *(f"{name} tick" for name in named), "note"])
+    for index, layer in enumerate(figure.layers, start=1):
+        keys = ("x", "y") if "x" in layer.columns else ("x0", "y0", "x1", "y1")
+        values = [math.nan] * len(layer) if layer.values is None else layer.values.tolist()
+        for row, at in enumerate(zip(*(layer.columns[key].tolist() for key in keys), strict=True)):
+            cells = [n if math.isfinite(n) else "" for n in (*at, *[math.nan] * (4 - len(at)), values[row])]
+            middle = {"x": (at[0] + at[-2]) / 2, "y": (at[1] + at[-1]) / 2}
+            ticks = [(axes[name].ticks or {}).get(middle[name], "") for name in named]
+            note = layer.tips[row].replace("\n", "; ") if layer.tips else ""
+            writer.writerow([index, safe_cell(layer.label), layer.kind, *cells, *map(safe_cell, [*ticks, note])])
+    return file.getvalue()
+
+
+def script(state: State, drawing: Drawing, figure: Figure) -> str:
+    """A few lines of Python that print what `numbers` gives."""
+    arguments: dict[str, object] = {"view": state.view.key}
+    if len(state.view.questions) > 1:
+        arguments["show"] = drawing.question.key
+    for control, value in drawing.settings.read.items():
+        arguments[control.key] = [name for name, _ in value] if isinstance(control, Upload) else value
+    lines = "".join(f"    {key}={value!r},\n" for key, value in arguments.items())
+    return (
+        "import sys\n\nfrom iglass.views.api import draw\n\n"
+        f"result = draw(\n{lines})\n"
+        f"sys.stdout.buffer.write(result.csv({figure.name!r}).encode())\n"
+    )
+
+
+def _size(scene: Scene, figure: Figure) -> tuple[float, float]:
+    """In inches, about the shape that the figure has on a laptop's screen."""
+    rows = [row.split() for row in scene.rows]
+    own = [row.count(figure.name) / len(row) for row in rows if figure.name in row]
+    return max(11.5 * own[0], 7.5), max(6.5 * scene.screens * len(own) / len(rows), 4.5)
+
+
+def figure_file(state: State, drawing: Drawing, scene: Scene, name: str | None, format: str) -> tuple[str, bytes]:
+    """The file name and content for one figure of `scene`."""
+    if format not in FORMATS:
+        raise ValueError(f"a figure can be saved as {', '.join(FORMATS)}, not as {format!r:.40}")
+    figure = find(scene, name)
+    if format == "csv":
+        content = numbers(figure).encode("utf-8-sig")  # the mark tells spreadsheets the encoding
+    elif format == "py":
+        content = script(state, drawing, figure).encode()
+    else:
+        from .picture import picture  # Matplotlib is slow to import
+
+        unfinished = "" if scene.progress is None else f" Unfinished: {scene.progress:.0%} was computed."
+        caption = [plain(scene.sentence, scene.facts) + unfinished, f"{drawing.describe()}.", scene.aside, *scene.notes]
+        content = picture(figure, format, caption, _size(scene, figure))
+    return f"iglass-{state.view.key}-{figure.name}.{format}", content

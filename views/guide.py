@@ -1,0 +1,125 @@
+"""Walking through a lesson, or through the questions in a talk."""
+
+import math
+from urllib.parse import urlencode
+
+from markupsafe import Markup
+
+from .drawing import Drawing
+from .frames import macros
+from .lesson_files import OWN, Lesson, Step, own, shipped
+from .prose import prose
+from .registry import VIEWS
+from .sliders import SLIDERS
+from .state import GUESS, GUIDANCE, LESSON, PRESENT, REVEAL, STEP, THEME, VIEW, State
+from .text import PLACEHOLDER, Fact, Facts
+
+#: An answer to an exercise is right within this share.
+TOLERANCE = 0.05
+
+
+def current(state: State) -> tuple[Lesson, Step] | None:
+    """The lesson and step that the visitor is in."""
+    settings = state.settings()
+    if not (key := settings[LESSON]):
+        return None
+    lesson = own(settings) if key == OWN else shipped().get(key)
+    if lesson is None:
+        wanted = "a lesson file: load it under Lessons" if key == OWN else f"one of {', '.join(shipped())}"
+        raise ValueError(f"lesson={key} needs {wanted}")
+    if settings[STEP] > len(lesson.steps):
+        raise ValueError(f"step must be from 1 to {len(lesson.steps)} in this lesson, not {settings[STEP]}")
+    return lesson, lesson.steps[settings[STEP] - 1]
+
+
+def enter(state: State) -> None:
+    """Open the view and settings of the current step."""
+    if found := current(state):
+        kept = {control: value for control, value in state.values.items() if control in (*GUIDANCE, THEME, PRESENT)}
+        state.open(found[1].link)
+        state.values.update(kept)
+
+
+def settle(state: State) -> list[str]:
+    """Make the lesson in a new address sound: leave it if it is wrong, and open its step if no view is named."""
+    try:
+        if current(state) and state.values.get(VIEW, "lessons") == "lessons":
+            enter(state)
+    except ValueError as error:
+        leave(state)
+        return [str(error)]
+    return []
+
+
+def leave(state: State) -> None:
+    for control in GUIDANCE:
+        state.values.pop(control, None)
+
+
+def veiled(state: State) -> bool:
+    """Whether the figure waits for a prediction."""
+    found = current(state)
+    return bool(found and (found[1].explanation or found[1].answer) and not state.settings()[REVEAL])
+
+
+def reveal(state: State, guess: str = "") -> None:
+    """Show the figure. An exercise goes back to its own settings, for which its answer is computed."""
+    if found := current(state):
+        if found[1].answer:
+            enter(state)
+        state.values.update({REVEAL: True, GUESS: GUESS.parse(guess)})
+
+
+def move(state: State, by: int) -> None:
+    """One press of a clicker: through the lesson, or else through all questions."""
+    if not (found := current(state)):
+        places = [(view, key) for view in VIEWS.values() for key in view.questions]
+        view, key = places[(places.index((state.view, state.question.key)) + by) % len(places)]
+        state.values.update({VIEW: view.key, view.show: key})
+    elif by > 0 and veiled(state):
+        reveal(state)
+    elif 1 <= (step := state.settings()[STEP] + by) <= len(found[0].steps):
+        state.values.update({STEP: step, REVEAL: by < 0, GUESS: ""})
+        enter(state)
+
+
+def _verdict(guess: str, answer: Fact) -> str:
+    try:
+        value = float(guess.replace("−", "-").removesuffix("%"))
+    except ValueError:
+        return "Type a plain number, such as 0.25, to have it checked. " if guess else ""
+    return "Right. " if math.isclose(value, answer.value, rel_tol=TOLERANCE, abs_tol=1e-12) else f"Not {guess}. "
+
+
+def _explanation(state: State, step: Step, drawing: Drawing) -> Markup | None:
+    """The step's explanation with live numbers; None where the visitor has gone somewhere that it does not fit."""
+    settings, intended = state.settings(), State.at(step.link)
+    if state.question is not intended.question or (step.answer and not drawing.answers(intended) and drawing.done):
+        return None
+    facts: Facts = {**{s.key: Fact(settings[s], digits=9) for s in SLIDERS}, **drawing.scene.facts}
+    unknown = {*PLACEHOLDER.findall(prose(step.explanation).split("<math")[0]), step.answer} - {*facts, ""}
+    if unknown and not drawing.done:
+        return Markup("<p>Computing…</p>")
+    html = prose(step.explanation, facts)
+    if isinstance(answer := facts.get(step.answer), Fact):
+        html = (
+            Markup('<p class="verdict">{}The answer is {}.</p>').format(_verdict(settings[GUESS], answer), answer)
+            + html
+        )
+    if unknown:
+        html += macros("page").notices([f"No number here is called {min(unknown)}. There are: {', '.join(facts)}."])
+    return html
+
+
+def panel(state: State, drawing: Drawing) -> Markup:
+    """The lesson's card above the view."""
+    found = current(state)
+    if not found:
+        return Markup()
+    lesson, step = found
+    settings, hidden = state.settings(), veiled(state)
+    key, number, keys = settings[LESSON], settings[STEP], list(shipped())
+    body = prose(step.prompt) if hidden or not (step.explanation or step.answer) else _explanation(state, step, drawing)
+    following = keys[keys.index(key) + 1] if key in keys[:-1] else ""
+    again = urlencode({LESSON.key: key, STEP.key: number, REVEAL.key: 1})
+    return macros("lesson").card(lesson, step, number, body, hidden, again, following)

@@ -1,0 +1,40 @@
+"""The way into the lessons, and the gallery of the papers' figures."""
+
+import tomllib
+
+from ..controls import Download, Settings
+from ..lesson_files import OWN, OWN_FILE, Lesson, own, shipped
+from ..scene import Card, Question, Scene
+from ..text import asset, counted
+
+TEMPLATE = Download(
+    "template", "Download a lesson to adapt", lambda _: ("lesson.md", asset("lessons/2-overshoot.md").encode())
+)
+
+
+def _card(kicker: str, key: str, lesson: Lesson) -> Card:
+    return Card(f"{kicker}, {counted(len(lesson.steps), 'step')}", lesson.title, lesson.summary, f"lesson={key}")
+
+
+def lessons(settings: Settings) -> Scene:
+    cards = [_card(f"Lesson {number}", *entry) for number, entry in enumerate(shipped().items(), start=1)]
+    if loaded := own(settings):
+        cards.insert(0, _card("Your lesson", OWN, loaded))
+    return Scene(
+        "Each step sets a view, asks for a prediction, and then reveals the figure. The sliders stay live, "
+        "and the arrow keys or a clicker move through the steps.",
+        cards=cards,
+    )
+
+
+def gallery(_: Settings) -> Scene:
+    return Scene(
+        "Here is a live version of each figure of Jewett & Rosenberg (2012) and of Roch & Steel (2015).",
+        cards=[Card(**entry) for entry in tomllib.loads(asset("gallery.toml"))["figure"]],
+    )
+
+
+QUESTIONS = (
+    Question("lessons", "Lessons", "What would you like to learn?", lessons, "", (OWN_FILE, TEMPLATE)),
+    Question("gallery", "Gallery", "Which figure of the papers would you like to open?", gallery, ""),
+)

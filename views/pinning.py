@@ -1,0 +1,45 @@
+"""Two settings on the same axes."""
+
+from dataclasses import replace
+
+from .drawing import Drawing
+from .figures import Axis, Figure
+from .scene import Scene
+from .text import plain
+
+
+def _wide(axis: Axis, other: Axis, spans: tuple[float, ...]) -> Axis:
+    low, high = (min(spans), max(spans)) if spans[0] < spans[1] else (max(spans), min(spans))
+    ticks = {**other.ticks, **axis.ticks} if axis.ticks and other.ticks else axis.ticks
+    return replace(axis, low=low, high=high, ticks=ticks)
+
+
+def _overlaid(figure: Figure, pinned: Figure | None) -> Figure:
+    """`figure` over the pinned one's curves and points, if the two have the same axes."""
+    if pinned is None or figure.x.hidden or figure.y.hidden:
+        return figure
+    if any((a.label, a.log) != (b.label, b.log) for a, b in ((figure.x, pinned.x), (figure.y, pinned.y))):
+        return figure
+    ghosts = [
+        replace(layer, label=layer.label and f"{layer.label}, pinned", style=replace(layer.style, alpha=0.4))
+        for layer in pinned.layers
+        if layer.kind in ("line", "points")
+    ]
+    return replace(
+        figure,
+        x=_wide(figure.x, pinned.x, (*figure.span("x"), *pinned.span("x"))),
+        y=_wide(figure.y, pinned.y, (*figure.span("y"), *pinned.span("y"))),
+        layers=[*figure.layers, *ghosts],
+    )
+
+
+def with_pinned(scene: Scene, pinned: Drawing) -> Scene:
+    """`scene`, with the pinned drawing pale on its axes and its answer in words."""
+    figures = {figure.name: figure for figure in pinned.scene.figures}
+    answer = pinned.problem or plain(pinned.scene.sentence, pinned.scene.facts)
+    return replace(
+        scene,
+        figures=[_overlaid(figure, figures.get(figure.name)) for figure in scene.figures],
+        aside=f"Pinned, and drawn pale: {pinned.describe(briefly=True)}. {answer}",
+        progress=pinned.scene.progress if scene.progress is None else scene.progress,
+    )
