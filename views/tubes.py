@@ -134,7 +134,7 @@ class Tubes:
                     for line, share in ends.items():
                         corner = tube.at(share, height)
                         strokes += [(*since[line], *corner, species[line]), (*corner, *places[merged], species[line])]
-            tops = {line: tube.at(share, max(tube.end, since[line][1])) for line, share in shares.items()}
+            tops = {line: (tube.exit(share), max(tube.end, since[line][1])) for line, share in shares.items()}
             strokes += [(*since[line], *top, species[line]) for line, top in tops.items()]
             leaving[node] = {line: x for line, (x, _) in tops.items()}
         table = np.array(strokes)
@@ -154,9 +154,13 @@ class _Tube:
 
     def at(self, share: float, height: float) -> tuple[float, float]:
         """The point that is so far across at this height."""
-        low, high = (left + share * (right - left) for left, right in (self.bottom, self.top))
+        low = self.bottom[0] + share * (self.bottom[1] - self.bottom[0])
         risen = (height - self.start) / (self.end - self.start) if self.end > self.start else 0.0
-        return low + risen * (high - low), height
+        return low + risen * (self.exit(share) - low), height
+
+    def exit(self, share: float) -> float:
+        """The x that is so far across the top."""
+        return self.top[0] + share * (self.top[1] - self.top[0])
 
 
 def _ranks(children: Sequence[Sequence[int]], homes: Sequence[float]) -> list[int]:

@@ -5,51 +5,32 @@ import numpy as np
 from iglass_core.concatenation.parsimony import Split, informative_splits, parsimony_gap, split_chances, tallies
 
 from .. import figures as f
-from .. import tree_layout
 from ..controls import Choice, Settings
 from ..scene import Question, Scene
 from ..sliders import THETA
 from ..text import Fact, counted, number
+from ..unrooted import COLORS, Unrooted
 
 _SPLITS = {"".join(split.side): split for split in informative_splits()}
 SPLIT = Choice("split", "Split", "CD", {key: split.label for key, split in _SPLITS.items()}, hint="or click a bar")
 
 _TIPS = "ABCDEF"
-_TREES: dict[str, tree_layout.Children] = {
-    "Y": (*[()] * 6, (0, 1), (2, 3), (4, 5), (6, 7, 8)),
-    "Z": (*[()] * 6, (0, 1), (6, 2), (4, 5), (7, 3, 8)),
-}
-_COLORS = {"Y": "approximate", "Z": "exact"}
 
 
 def _tree(shape: str, name: str, split: Split) -> f.Figure:
-    children = _TREES[shape]
-    x, y = tree_layout.unrooted(children).T
-    lower, upper = tree_layout.branches(children)
-    below = [{tip} for tip in _TIPS]
-    for group in children[6:]:
-        below.append(set().union(*(below[child] for child in group)))
-    changed = [set(clade) for clade in split.changes(shape)]
-    marked = [below[node] in changed or set(_TIPS) - below[node] in changed for node in lower]
+    tree = Unrooted.of(shape)
+    changed = [set(map(_TIPS.index, clade)) for clade in split.changes(shape)]
+    x0, y0, x1, y1 = tree.ends([side in changed or set(range(6)) - side in changed for side in tree.sides])
     sides = ["a" if tip in split.side else "b" for tip in _TIPS]
+    tips = ["a change of state"] * len(x0)
     layers = [
-        f.segments(x[lower], y[lower], x[upper], y[upper], "ink", width=3),
-        f.points(x[:6], y[:6], sides, tips=[f"{tip}: state {int(tip in split.side)}" for tip in _TIPS], size=28),
-        f.text(x[:6], y[:6], list(_TIPS), "paper", size=17),
-        f.points(
-            ((x[lower] + x[upper]) / 2)[marked],
-            ((y[lower] + y[upper]) / 2)[marked],
-            "accent",
-            "a change",
-            ["a change of state"] * sum(marked),
-            marker="diamond",
-            size=24,
-        ),
+        f.segments(*tree.ends(), "ink", width=3),
+        *tree.tips(list(_TIPS), sides, [f"{tip}: state {int(tip in split.side)}" for tip in _TIPS]),
+        f.points((x0 + x1) / 2, (y0 + y1) / 2, "accent", "a change", tips, marker="diamond", size=24),
     ]
-    axes = (f.Axis("", along.min() - 0.5, along.max() + 0.5) for along in (x, y))
     title = f"{shape}, {name}: {counted(split.cost(shape), 'change')}"
     alt = f"The split {split.label} needs changes above {' and '.join(map(''.join, split.changes(shape)))}."
-    return f.Figure(f"tree_{shape.lower()}", title, next(axes), next(axes), layers, alt=alt)
+    return tree.figure(f"tree_{shape.lower()}", title, layers, alt)
 
 
 def _costs(theta: float, chosen: Split) -> f.Figure:
@@ -65,7 +46,7 @@ def _costs(theta: float, chosen: Split) -> f.Figure:
         ]
         extra = ", ".join(map(str, tallies(shape).values()))
         costs = [split.cost(shape) for split in splits]
-        layers.append(f.boxes(x + left, 0, x + left + 0.38, costs, _COLORS[shape], f"on {shape} (tally {extra})", tips))
+        layers.append(f.boxes(x + left, 0, x + left + 0.38, costs, COLORS[shape], f"on {shape} (tally {extra})", tips))
     groups = [x[[len(split.side) == size for split in splits]] for size in (2, 3)]
     names = [
         f"{len(g)} splits {n}|{6 - n}: chance {number(chances[g[0]])} each" for n, g in zip((2, 3), groups, strict=True)

@@ -1,0 +1,55 @@
+"""Where maximum likelihood on concatenated genes converges on a wrong tree (Roch & Steel 2015)."""
+
+from ...scene import Question
+from ...sliders import LOCI, RESEED, SEED
+from . import anomaly, genes, ranking, recovery, why, zone
+from .lab import BETA, REPLICATES, SCALE, SITES, STATES, TREE
+
+_MODEL = (BETA, SCALE, STATES)
+_SIMULATED = (*_MODEL, SITES, REPLICATES, SEED, RESEED, TREE)
+
+QUESTIONS = (
+    Question(
+        "ranking",
+        "Ranking",
+        "Which tree do endless concatenated genes choose?",
+        ranking.draw,
+        "concatenation-ranking",
+        (*_MODEL, ranking.PICK, TREE),
+    ),
+    Question("zone", "Zone map", "Where does concatenation fail?", zone.draw, "concatenation-zone", (*_MODEL, TREE)),
+    Question(
+        "recovery",
+        "More genes",
+        "Do more genes find the true tree?",
+        recovery.draw,
+        "concatenation-recovery",
+        (*_SIMULATED, recovery.ALIGNMENT),
+        {LOCI: 10_000},
+    ),
+    Question(
+        "why",
+        "Why",
+        "Why does likelihood follow parsimony?",
+        why.draw,
+        "concatenation-why",
+        _SIMULATED,
+        {LOCI: 100_000},
+    ),
+    Question(
+        "anomaly",
+        "Anomaly zone",
+        "Is this the anomaly zone?",
+        anomaly.draw,
+        "concatenation-anomaly",
+        (anomaly.DEEP, anomaly.SHALLOW, STATES),
+    ),
+    Question(
+        "genes",
+        "Gene trees",
+        "What do the genes look like inside the species tree?",
+        genes.draw,
+        "concatenation-genes",
+        (BETA, SCALE, SEED, RESEED, TREE),
+    ),
+)
