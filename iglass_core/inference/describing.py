@@ -15,9 +15,13 @@ def number(value: float | np.floating) -> float | None:
 
 
 def tree(dates: Dates, names: tuple[str, ...]) -> Tree:
-    """The one tree of `dates`."""
-    times = np.where(dates.dated, dates.tree.heights, np.nan)[0]
-    return Tree(names, tuple(map(tuple, dates.tree.children[0].tolist())), tuple(map(number, times)))
+    """The one tree of `dates`, with the clade that holds the first name on the left of each split."""
+    first, children = list(range(len(names))), []
+    for pair in dates.tree.children[0].tolist():
+        left, right = sorted(pair, key=first.__getitem__)
+        children.append((left, right))
+        first.append(first[left])
+    return Tree(names, tuple(children), tuple(map(number, np.where(dates.dated, dates.tree.heights, np.nan)[0])))
 
 
 def nodes(dates: Dates, whole: Minima, used: Minima, names: tuple[str, ...], loci: tuple[str, ...]) -> tuple[Node, ...]:
@@ -32,10 +36,10 @@ def nodes(dates: Dates, whole: Minima, used: Minima, names: tuple[str, ...], loc
         glass = np.where(np.isinf(glass), dates.tree.least(whole.tree.pair_heights()).mean(axis=0), glass)
     kept = np.where(used.studies.lengths.reshape(len(firsts), 1, -1) > 0, firsts, np.inf)
     counts = dates.tree.totals(used.studies.counts[0])
-    found = []
-    for k, (clade, time) in enumerate(zip(dates.tree.clades(names), tree(dates, names).times, strict=True)):
+    dated, found = tree(dates, names), []
+    for k, (clade, time) in enumerate(zip(dates.tree.clades(names), dated.times, strict=True)):
         locus = int(np.bincount(kept[:, k].argmin(axis=1)).argmax())
-        sides = counts[:, dates.tree.children[0, k]]
+        sides = counts[:, dated.children[k]]
         sides = sides[sides.all(axis=1)]
         n_a, n_b = np.quantile(sides, 0.5, axis=0, method="lower").tolist() if len(sides) else (0, 0)
         others = np.delete(kept[:, k], locus, axis=1)

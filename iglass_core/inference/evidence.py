@@ -15,7 +15,7 @@ from .sizes import Risks, Sizes
 from .studies import Flags
 
 #: A data set fails a test below this chance.
-LEVELS = {"zeros": 0.002, "crowding": 0.004, "ties": 0.002, "rates": 0.003}
+LEVELS = {"zeros": 0.04, "crowding": 0.004, "ties": 0.002, "rates": 0.003}
 MIN_LOCI = 4
 _OUTLIER_LEVEL = 0.001
 _OUTLIER_GAPS = 40  # against which a lone gap is judged
@@ -83,13 +83,18 @@ class Arrivals:
 
 
 def zeros(arrivals: Arrivals) -> Floats:
-    """For each split, the chance that a locus would fall as near to 0 as its earliest does, were the split at 0.
+    """For each split, the chance of an earliest time so near to 0 even if the split were at 0, as it rarely is.
 
     Programs give identical sequences a tiny distance in place of 0, so the measure is the loci's median time.
+    Fewer than 20 loci count as 20.
     """
-    median = arrivals.median
-    ratio = np.divide(arrivals.times[..., 0], median, out=np.zeros(median.shape), where=median > 0)
-    return 1 - 0.5**ratio
+    floor = zero_floor(arrivals)
+    return 1 - (1 - LEVELS["zeros"]) ** np.divide(arrivals.times[..., 0], floor, out=0 * floor, where=floor > 0)
+
+
+def zero_floor(arrivals: Arrivals) -> Floats:
+    """For each split, the time below which its earliest counts as 0."""
+    return -np.log2(1 - LEVELS["zeros"]) * arrivals.median / (arrivals.count + 1).clip(20)
 
 
 def crowding(arrivals: Arrivals) -> Floats:
@@ -136,7 +141,7 @@ def ties(arrivals: Arrivals, precision: float) -> Floats:
     parts = tied.sum(axis=2), trials, chances.sum(axis=2)
 
     def tail(found: Ints, trials: Ints, expected: Floats) -> Floats:
-        return bdtrc(found - 1, trials, expected / trials)
+        return np.asarray(bdtrc(found - 1, trials, expected / trials), np.float64)
 
     alone = tail(*parts)
     together = tail(*(part.sum(axis=1, keepdims=True) for part in parts))

@@ -104,7 +104,7 @@ Plot = tuple[Floats, Floats, Floats, str, str]
 def _zeros(minima: Minima, sample: int, split: int) -> Plot:
     """The earlier half of the times, and the least that does not count as 0."""
     times = minima.arrivals.times[sample, split, : (minima.arrivals.count[sample, split] + 3) // 2]
-    floor = np.full(len(times), -np.log2(1 - LEVELS["zeros"]) * times[-1])
+    floor = np.full(len(times), evidence.zero_floor(minima.arrivals)[sample, split])
     return np.arange(1, len(times) + 1, dtype=np.float64), times, floor, _RANK, _TIME
 
 

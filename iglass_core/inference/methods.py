@@ -64,3 +64,10 @@ def auto(whole: Minima) -> Iterator[tuple[Ints, str, Dates]]:
     for one in np.flatnonzero(scaled & ~screened.sound)[:, None]:
         minima = Minima(whole.studies.select(one))
         yield one, "mean", mean_dates(minima.without(minima.far_outliers()).studies, None)
+
+
+def blurred(dates: Dates, minima: Minima, error: float) -> Dates:
+    """`dates` with intervals that allow for this `error` of rounding in each minimum; none grows past its minimum."""
+    glass = dates.tree.least(minima.studies.least)
+    high = np.maximum(dates.high, np.minimum(dates.high + error, glass))
+    return replace(dates, low=(dates.low - error).clip(0), high=high)

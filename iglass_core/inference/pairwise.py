@@ -108,7 +108,8 @@ def _pieces(studies: Studies, sizes: Sizes, pairs: Ints) -> Iterator[tuple[float
         codes = sample[pairs[1], 0] * len(samples) + sample[pairs[2], 0]
         for code in np.unique(codes):
             rows = np.flatnonzero(codes == code)
-            pair = SpeciesPair(*samples[list(divmod(code, len(samples)))].tolist(), loci=studies.loci)
+            n_a, n_b = samples[list(divmod(code, len(samples)))].tolist()
+            pair = SpeciesPair(n_a, n_b, studies.loci)
             size = sizes.pooled[pairs[0, rows]] * factors[0]
             yield (code + 1) / len(samples) ** 2, rows, _Tabulated(pair, studies.least[tuple(pairs[:, rows])], size)
         return

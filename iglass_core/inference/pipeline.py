@@ -13,10 +13,10 @@ from . import describing, explain
 from .clustering import CLUSTERINGS
 from .corrections import uncorrected
 from .mean import mean_dates
-from .methods import CLUSTERED, METHODS, from_minima, population_sizes, without_zeros
+from .methods import CLUSTERED, METHODS, blurred, from_minima, population_sizes, without_zeros
 from .minima import Minima
 from .posteriors import summarise
-from .preparing import prepare
+from .preparing import prepare, rounding
 from .result import Inference
 from .studies import Flags
 
@@ -78,7 +78,8 @@ def infer(
     assignment, known = assign_species(trees, species, split), locus_information(trees, loci)
     names = assignment.names
     studies = prepare(trees, assignment.index, known.rates, known.size_factors, non_clock)
-    whole = Minima(studies, float(np.median(trees.precision / known.rates[trees.locus])))
+    step, error = rounding(trees, known.rates)
+    whole = Minima(studies, step)
     _require_linked(whole, names)
     report(0.15)
 
@@ -101,6 +102,7 @@ def infer(
         dates = mean_dates(minima.studies, size)
     else:
         dates = from_minima(minima, sizes, used, linkage, lambda share: report(0.3 + 0.6 * share))
+        dates = dates if non_clock else blurred(dates, minima, error)
         dates = summarise(without_zeros(dates, minima) if method == "auto" else dates, minima.studies, linkage)
     report(0.9)
 

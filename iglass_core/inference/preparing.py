@@ -47,3 +47,10 @@ def _tied(times: Floats) -> Floats:
     values, which = np.unique(times, return_inverse=True)
     new = np.append(True, values[1:] > values[:-1] * (1 + 1e-13))
     return values[new][np.cumsum(new) - 1][which]
+
+
+def rounding(trees: GeneTrees, rates: Floats) -> tuple[float, float]:
+    """The step to which a typical tree's lengths were printed, and the error in its heights that its tips show."""
+    heights = np.maximum.reduceat(trees.depths, trees.offsets[:-1])
+    step, spread = np.median([trees.precision, trees.off_level * heights] / rates[trees.locus], axis=1)
+    return float(step), float(spread) / 2

@@ -1,0 +1,117 @@
+"""The choice between minima and means, and the mean-based estimate, on msprime's trees."""
+
+import msprime_trees
+import numpy as np
+import pytest
+from gene_tree_edits import mislabelled, rounded, with_rates
+
+from iglass_core.accuracy import PAPER_TREES
+from iglass_core.inference import infer
+from iglass_core.reading import parse_gene_trees
+from iglass_core.simulate.estimated_trees import estimate_gene_trees
+from iglass_core.simulate.gene_trees import simulate_gene_trees
+from iglass_core.species_tree import SpeciesTree
+from iglass_core.trees import GeneTrees
+
+RELAXED = SpeciesTree.from_newick(PAPER_TREES["relaxed"])
+TRUTH = np.array([0.5, 0.7, 1.7, 11.7])
+
+
+def true_trees(lineages, loci, seed):
+    return msprime_trees.gene_trees(RELAXED, [lineages] * 5, loci, seed)
+
+
+def miss(tree, unit=1.0):
+    return np.abs(np.sort(tree.times) / unit / TRUTH - 1).mean()
+
+
+def failed(result):
+    return {check.name for check in result.checks if not check.passed}
+
+
+@pytest.mark.parametrize(("lineages", "most"), [(1, 0.3), (3, 0.1)])
+@pytest.mark.parametrize("fault", ["ties", "rates"])
+def test_the_default_survives_estimated_trees_and_unequal_rates(fault, lineages, most):
+    misses, covered = [], []
+    for seed in range(1, 7):
+        if fault == "ties":
+            trees, unit = estimate_gene_trees(true_trees(lineages, 300, seed), 500, 0.01, seed), 0.005
+        else:
+            rates = np.random.default_rng(seed).gamma(1 / 0.09, 0.09, 100)
+            trees, unit = with_rates(true_trees(lineages, 100, seed), rates), 1.0
+        result = infer(trees)
+        assert result.method == "mean"
+        assert fault in failed(result)
+        misses.append([miss(result.tree, unit), miss(result.glass_tree, unit)])
+        low, high = np.array([node.interval for node in sorted(result.nodes, key=lambda node: node.time)]).T / unit
+        covered.append((low <= TRUTH) & (high >= TRUTH))
+    ours, glass = np.mean(misses, axis=0)
+    assert ours < min(most, glass / 2)
+    assert np.mean(covered) > 0.85
+
+
+def test_error_without_ties_is_caught_by_crowding():
+    times = np.random.default_rng(1).exponential(size=(200, 1)) + np.random.default_rng(2).normal(4, 0.7, (200, 1))
+    result = infer(GeneTrees.from_arrays("AB", [[0, 1]] * 200, times))
+    assert failed(result) == {"crowding"}
+    assert result.nodes[0].glass < 3
+    assert result.nodes[0].time == pytest.approx(4, abs=0.4)
+    (check,) = (check for check in result.checks if not check.passed)
+    assert check.y[0] < check.expected[0] - 0.5
+
+
+def test_rounding_raises_no_alarm_and_stays_inside_the_intervals():
+    results = [infer(rounded(true_trees(3, 300, seed), 0.0005, 6)) for seed in range(1, 9)]
+    assert {result.method for result in results} == {"nodewise"}
+    low, high = np.array([[node.interval for node in result.nodes] for result in results]).transpose(2, 0, 1) / 0.0005
+    assert np.mean((low <= TRUTH + 1e-9) & (high >= TRUTH - 1e-9)) > 0.9
+
+
+@pytest.mark.parametrize("lineages", [1, 3])
+@pytest.mark.parametrize("fault", ["mislabelled", "introgressed", "identical"])
+def test_one_bad_locus_is_named_and_does_not_set_the_date(fault, lineages):
+    sound = list(true_trees(lineages, 100, seed=3).newicks())
+    if fault == "mislabelled":
+        (bad,) = mislabelled(true_trees(lineages, 1, seed=4), 0, "D", "A").newicks()
+    else:
+        time = 0.2 if fault == "introgressed" else 0.0
+        bad = f"((((E:{time},D:{time}):{1 - time},C:1):1,B:2):10,A:12);"
+    clean, result = (infer(parse_gene_trees("\n".join(sound[:40] + extra + sound[40:]))) for extra in ([], [bad]))
+    assert (result.method, result.outliers) == ("nodewise", ("41",))
+    assert any("'41'" in note for note in result.notes)
+    assert result.tree.times == pytest.approx(clean.tree.times)
+    assert result.glass_tree.times != pytest.approx(clean.glass_tree.times)
+
+
+def test_a_gross_outlier_is_named_among_estimated_trees():
+    result = infer(mislabelled(estimate_gene_trees(true_trees(1, 100, seed=5), 1_000, 0.01), 6, "D", "A"))
+    assert (result.method, result.outliers) == ("mean", ("7",))
+
+
+def test_a_method_asked_for_is_used_with_a_warning():
+    result = infer(estimate_gene_trees(true_trees(1, 100, seed=1), 500, 0.01), method="nodewise")
+    assert result.method == "nodewise"
+    assert any("too young" in note for note in result.notes)
+
+
+def test_a_known_size_is_taken_from_the_mean_with_students_interval():
+    (node,) = infer(parse_gene_trees("(A:10,B:10);(A:12,B:12);(A:14,B:14);"), theta=2, method="mean").nodes
+    reach = 4.302653 * 2 / 3**0.5
+    assert (node.time, *node.interval) == pytest.approx((11, 11 - reach, 11 + reach))
+
+
+def test_a_split_that_cannot_be_told_from_zero_has_no_date():
+    true = simulate_gene_trees(SpeciesTree.from_newick("((A:0,B:0):6,C:6);"), 2, 200, seed=1).gene_trees()
+    result = infer(estimate_gene_trees(true, 500, 0.01))
+    young, old = result.nodes
+    assert (young.time, young.interval[0]) == (None, 0)
+    assert old.time == pytest.approx(0.03, rel=0.1)
+    assert result.newick.startswith("((A,B),C:")
+
+
+def test_estimated_trees_have_the_binomial_number_of_differences():
+    true = GeneTrees.from_arrays("AB", [[0, 1]] * 3_000, [[20.0]] * 3_000)
+    distances = 2 * estimate_gene_trees(true, 100, 0.02, seed=1).gaps[::2]
+    differences, p = -75 * np.expm1(-4 * distances / 3), -0.75 * np.expm1(-4 * 0.4 / 3)
+    assert differences.mean() == pytest.approx(100 * p, rel=0.01)
+    assert differences.var() == pytest.approx(100 * p * (1 - p), rel=0.08)

@@ -1,0 +1,77 @@
+"""What must not change a result, on true and estimated trees, for every method."""
+
+import json
+import random
+
+import dendropy
+import numpy as np
+import pytest
+from gene_tree_edits import with_missing, with_rates
+from hypothesis import given
+from hypothesis import strategies as st
+
+from iglass_core.inference import CLUSTERINGS, METHODS, infer
+from iglass_core.reading import parse_gene_trees
+from iglass_core.simulate.estimated_trees import estimate_gene_trees
+from iglass_core.simulate.gene_trees import simulate_gene_trees
+from iglass_core.species_tree import SpeciesTree
+
+TREE = SpeciesTree.from_newick("(((A:0.3,B:0.3):0.05,C:0.35):1[&size=3],(D:0.6,E:0.6):0.75);")
+OPTIONS = st.fixed_dictionaries(
+    {"method": st.sampled_from(METHODS), "clustering": st.sampled_from(CLUSTERINGS), "non_clock": st.booleans()}
+)
+
+
+@st.composite
+def gene_trees(draw):
+    seed = draw(st.integers(0, 10**6))
+    trees = simulate_gene_trees(
+        TREE, draw(st.integers(1, 3)), draw(st.sampled_from([1, 2, 5, 12, 40])), seed
+    ).gene_trees()
+    if sites := draw(st.sampled_from([0, 0, 50, 1_000])):
+        trees = estimate_gene_trees(trees, sites, 0.01, seed)
+    return with_missing(trees, 0.2, np.random.default_rng(seed)) if trees.loci > 5 and draw(st.booleans()) else trees
+
+
+def assert_same(one, other, factor=1.0):
+    def numbers(result, unit):
+        rows = {node.species: [node.glass, node.time, *(node.interval or [None] * 2)] for node in result.nodes}
+        return {clade: np.array(row, dtype=float) / unit for clade, row in rows.items()}
+
+    first, second = numbers(one, 1.0), numbers(other, factor)
+    assert (one.method, first.keys()) == (other.method, second.keys())
+    for clade, row in first.items():
+        np.testing.assert_allclose(second[clade], row, rtol=1e-5, atol=1e-7 * max(node.glass for node in one.nodes))
+
+
+@given(gene_trees(), OPTIONS, st.sampled_from([1e-7, 0.37, 3e6]))
+def test_rescaling_the_lengths_rescales_the_result(trees, options, factor):
+    assert_same(infer(trees, **options), infer(with_rates(trees, factor), **options), factor)
+
+
+@given(gene_trees(), OPTIONS, st.integers(0, 10**6))
+def test_the_order_of_loci_children_and_map_lines_does_not_matter(trees, options, seed):
+    rng, newicks = random.Random(seed), list(trees.newicks(digits=17))
+    shuffled = [dendropy.Tree.get(data=newick, schema="newick") for newick in rng.sample(newicks, len(newicks))]
+    for node in (node for tree in shuffled for node in tree.internal_nodes()):
+        node.set_child_nodes(rng.sample(node.child_nodes(), len(node.child_nodes())))
+    species = {label: label[-1] for label in trees.labels}
+    other = parse_gene_trees("".join(tree.as_string("newick") for tree in shuffled))
+    assert_same(
+        infer(parse_gene_trees("\n".join(newicks)), species, **options),
+        infer(other, dict(reversed(species.items())), **options),
+    )
+
+
+@given(gene_trees(), OPTIONS, st.sampled_from([None, None, 0.01, 2.0]))
+def test_no_child_is_older_than_its_parent_and_intervals_hold_the_times(trees, options, theta):
+    result = infer(trees, theta=theta, **options)
+    assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["method"] == result.method
+    dated = [node for node in result.nodes if node.time is not None]
+    for node in dated:
+        low, high = node.interval or (0, np.inf)
+        assert 0 <= low <= node.time <= high
+        assert all(node.time <= above.time for above in dated if set(node.species) < set(above.species))
+    if len(dated) == len(result.nodes):
+        ages = dendropy.Tree.get(data=result.newick, schema="newick").internal_node_ages(ultrametricity_precision=1e-9)
+        assert ages == pytest.approx(sorted(result.tree.times))

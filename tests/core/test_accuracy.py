@@ -1,0 +1,96 @@
+from dataclasses import replace
+
+import msprime_trees
+import numpy as np
+import pytest
+
+from iglass_core.accuracy import PAPER_TREES, Tally, accuracy, stream_accuracy
+from iglass_core.inference import infer
+from iglass_core.inference.studies import Studies
+from iglass_core.pair import SpeciesPair
+from iglass_core.simulate.gene_trees import simulate_gene_trees
+from iglass_core.species_tree import SpeciesTree
+from iglass_core.trees import GeneTrees
+
+TREES = {name: SpeciesTree.from_newick(newick) for name, newick in PAPER_TREES.items()}
+
+
+def studies_of(trees, loci):
+    return Studies(5, np.ones(loci), np.diff(trees.offsets), trees.tips, trees.gaps)
+
+
+def test_a_batch_scores_as_infer_does_one_at_a_time():
+    tree, truth = TREES["relaxed"], np.array([0.5, 0.7, 1.7, 11.7])
+    genes = simulate_gene_trees(tree, 2, 8 * 40, seed=1)
+    tips, gaps = genes.leaf_order()
+    gaps[:40] *= np.random.default_rng(1).gamma(5, 0.2, (40, 1))  # one data set with unequal rates
+    gaps[50] /= 20  # and one with an outlier
+    tips, tally = genes.species[tips], Tally(tree)
+    tally.add(studies_of(GeneTrees.from_arrays(tree.names, tips, gaps), 40))
+    scores = tally.accuracy()
+    sets = [GeneTrees.from_arrays(tree.names, tips[i : i + 40], gaps[i : i + 40]) for i in range(0, 320, 40)]
+    assert (infer(sets[0]).method, infer(sets[1]).outliers, scores.kept) == ("mean", ("11",), 7 / 8)
+    for score, options in [
+        (scores.glass, {"method": "glass"}),
+        (scores.iglass, {"method": "pairwise", "theta": 2}),
+        (scores.default, {}),
+    ]:
+        results = [infer(trees, **options) for trees in sets]
+        errors = np.array([np.sort(result.tree.times) - truth for result in results])
+        assert score.nodes.bias.value == pytest.approx(errors.mean(axis=0), abs=1e-7)
+        assert score.nodes.bias.error == pytest.approx(errors.std(axis=0, ddof=1) / 8**0.5, abs=1e-7)
+        assert score.overall.mse.value == pytest.approx((errors**2).mean())
+        right = [{node.species for node in result.nodes} == set(scores.clades) for result in results]
+        assert score.topology.value == pytest.approx(np.mean(right))
+
+
+def test_two_species_score_as_the_exact_theory_says():
+    scores = accuracy(SpeciesTree.from_newick("(A:0.3,B:0.3);"), loci=3, lineages=[3, 2], replicates=30_000)
+    glass, exact = (SpeciesPair(3, 2, loci=3).error(0.3, estimator) for estimator in ("glass", "exact"))
+    for figure, value in [
+        (scores.glass.overall.bias, glass.bias),
+        (scores.iglass.overall.mse, exact.mse),
+        (scores.iglass.overall.mse_ratio, exact.mse / glass.mse),
+        (scores.iglass.overall.coverage, 0.95),
+    ]:
+        assert abs(figure.value - value) < 3.5 * figure.error < 0.1 * value
+    assert np.isnan(scores.glass.overall.coverage.value)
+
+
+def test_one_locus_has_the_right_topology_as_often_as_its_gene_tree():
+    scores = accuracy(SpeciesTree.from_newick("((A:1,B:1):0.5,C:1.5);"), loci=1, lineages=1, replicates=20_000)
+    assert scores.glass.topology.value == pytest.approx(1 - 2 / 3 * np.exp(-0.5), abs=0.012)
+    assert scores.iglass.topology.value == scores.default.topology.value == scores.glass.topology.value
+
+
+@pytest.mark.parametrize("name", TREES)
+@pytest.mark.parametrize("lineages", [1, 3])
+def test_the_default_beats_the_paper_on_msprimes_trees(name, lineages, replicates=1_000):
+    tally = Tally(TREES[name])
+    tally.add(studies_of(msprime_trees.gene_trees(TREES[name], [lineages] * 5, 20 * replicates, seed=1), 20), True)
+    scores = tally.accuracy()
+    assert scores.replicates >= 0.98 * replicates
+    assert scores.default.absolute_bias <= scores.iglass.absolute_bias / 2
+    assert scores.default.overall.mse_ratio.value <= 0.6
+    assert 0.92 <= scores.default.overall.coverage.value <= 0.98
+
+
+@pytest.mark.parametrize("sizes", [(1, 1, 1, 1, 1, 10, 1, 10, 1), (10, 10, 1, 1, 10, 1, 10, 1, 10)])
+def test_tenfold_uneven_sizes_keep_the_coverage_and_the_minima(sizes):
+    tree = replace(TREES["relaxed"], sizes=tuple(size / 3 for size in sizes))
+    assert accuracy(tree, 100, 2, 400).default.nodes.coverage.value.min() >= 0.9
+    assert accuracy(tree, 300, 1, 200).kept >= 0.95
+
+
+def test_scores_stream_in_and_a_seed_repeats_them():
+    steps = list(stream_accuracy(TREES["relaxed"], 100, 3, 250, seed=5))
+    assert 1 < len(steps) == len({step.replicates for step in steps})
+    assert steps[-1].replicates == 250
+    again = accuracy(TREES["relaxed"], 100, 3, 250, seed=5)
+    assert (again.default.nodes.mse.value == steps[-1].default.nodes.mse.value).all()
+
+
+@pytest.mark.parametrize("bad", [{"loci": 0}, {"loci": 10**8}, {"lineages": 101}, {"replicates": 0}, {"seed": -1}])
+def test_bad_arguments_are_refused_before_any_work(bad):
+    with pytest.raises(ValueError, match=next(iter(bad))):
+        stream_accuracy(TREES["relaxed"], **{"loci": 5, "lineages": 1, "replicates": 10, **bad})
