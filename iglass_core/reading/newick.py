@@ -192,7 +192,7 @@ def _check_lengths(text: bytes, length: Floats, start: Ints, stop: Ints) -> None
     if not wrong.any():
         return
     at = wrong.argmax()
-    own = text[start[at] : stop[at]].decode().strip()
+    own = text[start[at] : stop[at]].strip().decode()
     if length[at] < 0:
         cause = f"a branch length is negative, at {own!r:.60}. Use trees estimated with a clock, or set it to 0."
     elif own[0].isdigit() and re.search(rb":\s*\d+,$", text[max(start[at] - 40, 0) : start[at]]):

@@ -115,6 +115,7 @@ def test_precision_is_the_step_of_the_rounding(lengths, step):
         ("(A:,B:1);", "no branch length"),
         ("(A:1,B);", "no length, at 'B'"),
         ("((A:1,B:1)95,C:3);", "no length"),
+        ("(\u2003,B:1);", "no length"),
         ("(A:0,5,B:0,5);", "decimal comma"),
         ("(A:nan,B:1);", "'nan' is not a branch length"),
         ("(A:1e999,B:1);", "'1e999' is not"),
