@@ -42,19 +42,22 @@ def _against_iqtree(sites: int, target: float | None) -> Row:
 
 
 def _slider_move(beta: float, theta: float) -> float:
-    """The mean time of a ranking at a new θ, once the tables that no setting changes are built."""
+    """The mean time of a ranking at a new θ."""
     thetas = theta * np.linspace(1, 1.01, 20)
     return seconds(lambda: [rank_topologies(caterpillar(beta), theta) for theta in thetas]) / len(thetas)
+
+
+def _drained(pieces: Iterator[object]) -> float:
+    return seconds(lambda: deque(pieces, maxlen=1), repeats=1)
 
 
 def measure() -> Iterator[Row]:
     yield _against_iqtree(1_000_000, target=5)
     yield _against_iqtree(20_000, target=None)
-    yield Row("exact ranking, every table rebuilt", seconds(lambda: rank_topologies(TREE, THETA), repeats=9))
+    yield Row("exact ranking, cache emptied", seconds(lambda: rank_topologies(TREE, THETA), repeats=9))
     yield Row("exact ranking at a new θ, β = 0.03, θ = 0.01", _slider_move(0.03, THETA))
     yield Row("exact ranking at a new θ near saturation, β = 1, θ = 2", _slider_move(1, 2))
-    betas, thetas = np.geomspace(0.001, 1, 19), np.geomspace(1e-4, 10, 16)
-    yield Row("zone map of 19 × 16 cells", seconds(lambda: deque(zone_map(betas, thetas), 1), repeats=1))
+    yield Row("zone map of 19 × 16 cells", _drained(zone_map(np.geomspace(0.001, 1, 19), np.geomspace(1e-4, 10, 16))))
     for genes, sites in ((10_000, 500), (100_000, 1), (10_000, 10_000)):
-        run = functools.partial(deque, simulate_recovery(TREE, THETA, genes, sites), 1)
-        yield Row(f"recovery, 40 data sets of {genes:,} genes × {sites:,} sites", seconds(run, repeats=1))
+        work = f"recovery, 40 data sets of {genes:,} genes of length {sites:,}"
+        yield Row(work, _drained(simulate_recovery(TREE, THETA, genes, sites)))

@@ -4,13 +4,13 @@ All the fits are of two shapes with the taxa permuted. Trees that differ only by
 share one fit, and so tie exactly.
 """
 
+import functools
 import itertools
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..cache import cached
 from ..checks import Floats, Ints, reals, whole
 from .partitions import BLOCKS, PATTERNS, TAXA, check_states, pattern_index
 from .search import Search, Steps
@@ -137,14 +137,14 @@ def _kinds(frequencies: Floats) -> Ints:
     return kinds
 
 
-@cached
+@functools.cache
 def _swapped() -> Ints:
     """Each pattern after each swap of two taxa."""
     orders = [[{a: b, b: a}.get(taxon, taxon) for taxon in range(TAXA)] for a, b in _SWAPS]
     return pattern_index(PATTERNS[:, orders]).T
 
 
-@cached
+@functools.cache
 def _arrangements(shape: str) -> tuple[Ints, Ints, Ints, Ints]:
     """The ways to lay each tree of one shape on that shape's tips, one for each of the shape's symmetries.
 
