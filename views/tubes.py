@@ -3,8 +3,10 @@
 This is geometry alone. Across, the species stand one unit apart from 0 to their number; upwards is time.
 """
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +17,10 @@ from iglass_core.species_tree import SpeciesTree
 MIXED = -1
 """In place of a species, for a lineage with descendants in several."""
 
-_TIP_WIDTH = 0.8
-_TAPER = 0.7  # the ancestor of k species is k to this power times as wide as one of them
+_WIDTH = 0.72  # of a tube, for each species below it
+_SMALL = 24  # the most tips for which a better order is searched for
+
+Merges = Sequence[Sequence[int]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +61,7 @@ class Tubes:
     Examples
     --------
     >>> Tubes.of(SpeciesTree.from_newick("(A:1,B:1);"), top=3).bottoms.round(2).tolist()
-    [[0.1, 0.9], [1.1, 1.9], [0.35, 1.65]]
+    [[0.14, 0.86], [1.14, 1.86], [0.28, 1.72]]
     """
 
     tree: SpeciesTree
@@ -73,13 +77,12 @@ class Tubes:
         for node in reversed(range(len(tree.names), len(counts))):
             left, right = tree.children[node]
             starts[left], starts[right] = starts[node], starts[node] + counts[left]
-        widths = _TIP_WIDTH * np.array(counts) ** _TAPER
-        bottoms = np.add.outer(starts, [0.5 - _TIP_WIDTH / 2, 0.5 + _TIP_WIDTH / 2])
+        bottoms = np.add.outer(starts, [0.5 - _WIDTH / 2, 0.5 + _WIDTH / 2])
         tops = np.empty_like(bottoms)
         for node in range(len(tree.names), len(counts)):
             left, right = tree.children[node]
-            fork, scale = starts[right], widths[node] / (widths[left] + widths[right])
-            tops[left], tops[right] = (fork - scale * widths[left], fork), (fork, fork + scale * widths[right])
+            fork = starts[right]
+            tops[left], tops[right] = (fork - _WIDTH * counts[left], fork), (fork, fork + _WIDTH * counts[right])
             bottoms[node] = tops[left, 0], tops[right, 1]
         tops[-1] = bottoms[-1]
         return cls(tree, bottoms, tops, np.array([*(tree.heights[up] for up in tree.parent[:-1]), top]))
@@ -88,6 +91,11 @@ class Tubes:
     def tips(self) -> Floats:
         """The middle of each species' tube at the present."""
         return self.bottoms[: len(self.tree.names)].mean(axis=1)
+
+    def corners(self, node: int) -> Floats:
+        """The four corners (x, y) of one tube, anticlockwise from its bottom left."""
+        heights = np.repeat([self.tree.heights[node], self.ends[node]], 2)
+        return np.column_stack([np.append(self.bottoms[node], self.tops[node, ::-1]), heights])
 
     def outline(self) -> Floats:
         """The corners (x, y) of all the tubes as one shape, from the top left round to the top right."""
@@ -105,13 +113,13 @@ class Tubes:
         """
         children, heights = genes.children[locus].tolist(), genes.heights[locus].tolist()
         species, tips = genes.species.tolist(), len(genes.species)
-        ranks = _ranks(children, self.tips[genes.species].tolist())
         for first, second in children:
             species.append(species[first] if species[first] == species[second] else MIXED)
+        mixed = [merge for merge, kind in enumerate(species[tips:]) if kind == MIXED]
+        order = _untangled(children, self.tips[genes.species].tolist(), mixed)
         places = [(0.0, 0.0)] * len(species)
         strokes: list[tuple[float, ...]] = []
         leaving: dict[int, dict[int, float]] = {}
-        crossings = 0
         for node, pair in enumerate(self.tree.children):
             tube = _Tube(
                 self.bottoms[node].tolist(), self.tops[node].tolist(), self.tree.heights[node], self.ends[node]
@@ -119,7 +127,7 @@ class Tubes:
             if pair:
                 shares = {line: tube.share(x) for child in pair for line, x in leaving.pop(child).items()}
             else:
-                own = sorted((tip for tip in range(tips) if species[tip] == node), key=ranks.__getitem__)
+                own = [tip for tip in order.tips if species[tip] == node]
                 shares = {tip: (place + 0.5) / len(own) for place, tip in enumerate(own)}
             since = {line: tube.at(share, tube.start) for line, share in shares.items()}
             for tip in () if pair else since:
@@ -128,9 +136,11 @@ class Tubes:
             for merged, ((first, second), height) in enumerate(zip(children, heights, strict=True), tips):
                 if first in shares and second in shares and (is_root or height < tube.end):
                     ends = {line: shares.pop(line) for line in (first, second)}
-                    shares[merged], passed = _merge(sorted(ends.values()), shares, ranks, ranks[merged])
+                    low, high = sorted(ends.values())
+                    posts = [low, *sorted(share for share in shares.values() if low < share < high), high]
+                    gap = order.gaps[merged - tips]
+                    shares[merged] = (posts[gap] + posts[gap + 1]) / 2
                     places[merged] = since[merged] = tube.at(shares[merged], height)
-                    crossings += passed
                     for line, share in ends.items():
                         corner = tube.at(share, height)
                         strokes += [(*since[line], *corner, species[line]), (*corner, *places[merged], species[line])]
@@ -138,7 +148,7 @@ class Tubes:
             strokes += [(*since[line], *top, species[line]) for line, top in tops.items()]
             leaving[node] = {line: x for line, (x, _) in tops.items()}
         table = np.array(strokes)
-        return Strands(table[:, :4], table[:, 4].astype(np.int64), np.array(places), crossings)
+        return Strands(table[:, :4], table[:, 4].astype(np.int64), np.array(places), order.crossings)
 
 
 @dataclass(frozen=True)
@@ -163,23 +173,50 @@ class _Tube:
         return self.top[0] + share * (self.top[1] - self.top[0])
 
 
-def _ranks(children: Sequence[Sequence[int]], homes: Sequence[float]) -> list[int]:
-    """The first tip below each node, counted from the left, when each merge has its more leftward child first."""
+class _Order(NamedTuple):
+    """Lineages from left to right: the `tips`, and for each merge how many that it passes stay to the left of it."""
+
+    crossings: int
+    tips: list[int]
+    gaps: list[int]
+
+
+def _untangled(children: Merges, homes: Sequence[float], mixed: Sequence[int]) -> _Order:
+    """An order with few crossings, for tips whose species stand at `homes`.
+
+    Putting each merge's more leftward child first gives none, if any order does. Otherwise, in a small tree, the
+    `mixed` merges are turned round for as long as that helps.
+    """
     sums, sizes = list(homes), [1] * len(homes)
     for first, second in children:
         sums.append(sums[first] + sums[second])
         sizes.append(sizes[first] + sizes[second])
-    ranks = [0] * len(sizes)
-    for node in reversed(range(len(homes), len(sizes))):
-        left, right = sorted(children[node - len(homes)], key=lambda child: sums[child] / sizes[child])
+    merges = [sorted(pair, key=lambda child: sums[child] / sizes[child]) for pair in children]
+    best, failures = _order(merges, homes, sizes), 0
+    for merge in itertools.cycle(mixed if len(homes) <= _SMALL else ()):
+        if failures == len(mixed) or not best.crossings:
+            break
+        merges[merge].reverse()
+        if (turned := _order(merges, homes, sizes)).crossings < best.crossings:
+            best, failures = turned, 0
+        else:
+            merges[merge].reverse()
+            failures += 1
+    return best
+
+
+def _order(merges: Merges, homes: Sequence[float], sizes: Sequence[int]) -> _Order:
+    """The order that keeps each species together, and is otherwise that of the tree as `merges` write it."""
+    n, ranks = len(homes), [0] * len(sizes)
+    for node in reversed(range(n, len(sizes))):
+        left, right = merges[node - n]
         ranks[left], ranks[right] = ranks[node], ranks[node] + sizes[left]
-    return ranks
-
-
-def _merge(ends: Sequence[float], others: dict[int, float], ranks: Sequence[int], rank: int) -> tuple[float, int]:
-    """Where the lineages at the two `ends` become one, and how many of the `others` lie between them."""
-    low, high = ends
-    between = [line for line, share in others.items() if low < share < high]
-    posts = [low, *sorted(others[line] for line in between), high]
-    gap = sum(ranks[line] < rank for line in between)
-    return (posts[gap] + posts[gap + 1]) / 2, len(between)
+    tips = sorted(range(n), key=lambda tip: (homes[tip], ranks[tip]))
+    lines, gaps, crossings = list(tips), [], 0
+    for node, pair in enumerate(merges, n):
+        low, high = sorted(map(lines.index, pair))
+        passed = lines[low + 1 : high]
+        gaps.append(sum(ranks[line] < ranks[node] for line in passed))
+        lines[low : high + 1] = [*passed[: gaps[-1]], node, *passed[gaps[-1] :]]
+        crossings += len(passed)
+    return _Order(crossings, tips, gaps)

@@ -1,7 +1,7 @@
 """Where maximum likelihood on concatenated genes converges on a wrong tree (Roch & Steel 2015)."""
 
 from ...scene import Question
-from ...sliders import LOCI, RESEED, SEED
+from ...sliders import LOCI, RESEED, SEED, THETA
 from . import anomaly, genes, ranking, recovery, why, zone
 from .lab import BETA, REPLICATES, SCALE, SITES, STATES, TREE
 
@@ -25,7 +25,7 @@ QUESTIONS = (
         recovery.draw,
         "concatenation-recovery",
         (*_SIMULATED, recovery.ALIGNMENT),
-        {LOCI: 10_000},
+        {LOCI: 30_000, THETA: 0.1, BETA: 0.03, SITES: 50},
     ),
     Question(
         "why",
@@ -34,7 +34,7 @@ QUESTIONS = (
         why.draw,
         "concatenation-why",
         _SIMULATED,
-        {LOCI: 100_000},
+        {LOCI: 30_000},
     ),
     Question(
         "anomaly",

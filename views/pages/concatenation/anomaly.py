@@ -64,8 +64,8 @@ def _map(x: float, y: float, edge: float) -> f.Figure:
             f.segments(_LOW, _LOW, _HIGH, _HIGH, _BLACK, width=1.2, dash="dotted"),
             f.segments(_LOW, _LOW, failing, failing, _BLACK, width=6, alpha=0.6),
             f.text(
-                [_LOW, threshold * 1.15, *[0.011] * len(failing)],
-                [0.35, threshold, *[0.007] * len(failing)],
+                [_LOW, threshold * 1.15, *[0.0085] * len(failing)],
+                [0.35, threshold, *[0.0075] * len(failing)],
                 ["anomaly zone", f"β = {number(threshold)}", *["parsimony fails"] * len(failing)],
                 _BLACK,
                 anchor="right",
@@ -105,18 +105,22 @@ def draw(settings: Settings) -> Scene:
         "threshold": Fact(threshold, how="exact"),
         "parsimony_edge": Fact(edge, how="exact"),
     }
-    sentence = "The matching gene tree has {matching}, and the likeliest other {other}. "
-    sentence += "That anomaly, of gene trees, starts below β = {threshold}; "
+    sentence = "The matching gene tree has {matching} and its best rival {other}. A vote of gene trees fails below "
+    sentence += "β = {threshold} at any θ; parsimony on pooled sites "
     if math.isnan(edge):
-        sentence += "concatenation's is of pooled sites, and at this θ parsimony has no such edge."
+        sentence += "has no such edge at this θ."
     else:
-        overlap = "inside it" if edge < threshold else "beyond it"
-        sentence += f"pooled sites mislead parsimony below {{parsimony_edge}}, {overlap}."
+        sentence += f"fails below {{parsimony_edge}}, {'inside' if edge < threshold else 'beyond'} that zone."
     note = (
-        "In the anomaly zone a vote among gene trees fails, whatever θ is. Concatenation fails by the average over gene "
-        "trees of their sites, which depends on θ. The dotted diagonal has x = y = β, and its thick part is where "
-        "parsimony fails on the six-taxon caterpillar. Click the map to move the ring."
+        "The anomaly zone is about the likeliest gene tree. Concatenation fails through the average of the sites over "
+        "all gene trees, which depends on θ. The dotted diagonal has x = y = β, and its thick part is where parsimony "
+        "fails on the six-taxon caterpillar."
     )
     return Scene(
-        sentence, facts, [_map(x, y, edge), _bars(trees)], layout=["map map map chances chances"], notes=[note]
+        sentence,
+        facts,
+        [_map(x, y, edge), _bars(trees)],
+        layout=["map map map chances chances"],
+        notes=[note],
+        hint="Click the map to move the ring.",
     )

@@ -19,7 +19,7 @@ from .lab import Species
 
 _GENES, _DRAWN = 4000, 3
 _ALL = 2**TAXA - 1
-_LEAST_SHARE = 0.45  # of the figure's height that the species tree takes
+_LEAST_SHARE = 0.4  # of the figure's height that the species tree takes
 
 
 def _clades(children: Ints) -> Ints:
@@ -41,16 +41,18 @@ def _shape(clades: Ints) -> str:
 
 
 class _Frame:
-    """The tubes on a scale from 0 to 1, with the species tree stretched where it would be too low to see."""
+    """The tubes on a scale from 0 to 1. Recent times are `stretched` where the species tree would be too low to see."""
 
     def __init__(self, species: Species, oldest: float) -> None:
-        self.root, self.top, base = species.tree.heights[-1], 1.06 * oldest, species.base
+        self.root, self.top, base = species.tree.heights[-1], 1.12 * oldest, species.base
         self.share = max(self.root / self.top, _LEAST_SHARE) if base.heights[-1] else 0.0
+        self.stretched = self.root < _LEAST_SHARE * self.top
         heights = tuple(self.share * (height / (base.heights[-1] or 1)) for height in base.heights)
         self.tubes = Tubes.of(replace(base, heights=heights), 1.0)
 
     def place(self, times: Floats) -> Floats:
-        above = self.share + (1 - self.share) * (times - self.root) / (self.top - self.root)
+        risen = np.maximum(times - self.root, 0) / (self.top - self.root)
+        above = self.share + (1 - self.share) * (np.sqrt(risen) if self.stretched else risen)
         return np.where(times < self.root, self.share * times / (self.root or 1), above)
 
     def axis(self) -> f.Axis:
@@ -109,11 +111,11 @@ def draw(settings: Settings) -> Scene:
         "root": Fact(tree.heights[-1], "coalescent units"),
     }
     notes = ["Gene trees are judged without their roots. Tube widths do not show population sizes.", species.note]
-    if frame.share > frame.root / frame.top:
-        notes[0] = "Time is stretched below the dotted line, or the species tree would be too low to see. " + notes[0]
+    if frame.stretched:
+        notes[0] = "Recent times are stretched, or the species tree would be too low to see. " + notes[0]
     return Scene(
-        "Of {genes} genes, {deepest} have no merge until above the root, where every pair of lineages is equally likely "
-        "to merge. The unrooted gene tree is the species tree in {matching}.",
+        "Of {genes} genes, {deepest} have no merge until above the root, where every pair of lineages is equally "
+        "likely to merge. The unrooted gene tree is the species tree in {matching}.",
         facts,
         [_figure(frame, genes, gene, clades[gene], true, matches[gene]) for gene in range(_DRAWN)],
         actions=[Action("Other genes", RESEED.press(settings))],

@@ -21,7 +21,7 @@ from ...unrooted import COLORS
 
 T = TypeVar("T")
 
-TREE = Text("tree", "Species tree", hint="Newick, six species, coalescent units; empty for the caterpillar")
+TREE = Text("tree", "Species tree", hint="six species in Newick; empty for the caterpillar")
 
 
 def _typed(settings: Settings) -> bool:
@@ -156,6 +156,6 @@ def chance_layers(tally: Recovery, method: str, color: str, label: str, marker: 
     ]
     return [
         f.segments(x, low, x, high, color, width=1.5, alpha=0.7),
-        f.segments(x[:-1], chance[:-1], x[1:], chance[1:], color),
+        f.line(x, chance, color),
         f.points(x, chance, color, label, tips, marker=marker, size=14 if marker == "diamond" else 10),
     ]

@@ -36,7 +36,7 @@ def _ranked(rows: Sequence[RankedTree], method: str, picked: RankedTree) -> f.Fi
         f"By {method}, the true tree is {place}",
         f.Axis("trees, best first", -3, len(rows) + 3),
         f.Axis(_AXES[method], 1.08 * worst, -0.1 * worst),
-        [f.rule("edge", "drawn", x=x[rows.index(picked)]), *tree_points(x, y, rows, tips)],
+        [f.rule("edge", "picked", x=x[rows.index(picked)]), *tree_points(x, y, rows, tips)],
         alt=f"The 105 trees fall away from the best, which has shape {rows[0].shape}. The true tree is {place}.",
         click=lambda at, _: {PICK: rows[min(max(round(at), 1), len(rows)) - 1].index + 1},
     )
@@ -96,5 +96,6 @@ def draw(settings: Settings) -> Scene:
         [*(_ranked(rows, m, picked) for m in judges), *(_tree(*tree, true, taxa(species.tree)) for tree in trees)],
         layout=["".join(f"{m} " * (6 // len(judges)) for m in judges)] * 4
         + ["true true winner winner picked picked"] * 3,
+        hint="Click a point to draw that tree.",
         notes=notes if states else ["Infinite alleles have no likelihood, so parsimony alone ranks the trees.", *notes],
     )

@@ -76,7 +76,7 @@ def _figure(tally: Recovery, limits: dict[str, float], sites: int) -> f.Figure:
             *layers,
             f.points(places, list(limits.values()), colors, tips=tips, marker="ring", size=13),
         ],
-        alt="For each method, the share of simulated data sets in which it finds the true tree, by the number of genes.",
+        alt="The share of simulated data sets in which each method finds the true tree, by the number of genes.",
     )
 
 
@@ -86,7 +86,8 @@ def draw(settings: Settings) -> Iterator[Scene]:
     standings = {method: standing(rows, method) for method in judges}
     limits = {method: float(place == 1) for method, (place, shared) in standings.items() if place > 1 or shared == 1}
     notes = [
-        "The rings at ∞ are exact. All methods see the same genes, but GLASS is given their true trees, which no study has.",
+        "The rings for endless genes are exact. All methods see the same genes, but GLASS gets their true trees, "
+        "which a real study lacks.",
         species.note,
     ]
     ending = f" With endless genes, {judges[0]} {{limit}}."

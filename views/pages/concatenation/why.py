@@ -63,7 +63,7 @@ def _bounds(found: Mapping[float, Sandwich], theta: float) -> f.Figure:
             f.points(thetas, loss.mean(axis=1), METHOD_COLORS["likelihood"], "all 105 trees", tips, size=8),
             f.rule(x=theta),
         ],
-        alt="The loss a change grows as θ shrinks, between two bounds that keep their distance and so matter ever less.",
+        alt="The loss a change grows as θ shrinks, between two bounds whose distance matters ever less.",
         click=lambda at, _: {THETA: clicked(THETA, at)},
     )
 
@@ -82,13 +82,13 @@ def _genes(tally: Recovery, demands: Mapping[str, float]) -> f.Figure:
             f.text(
                 counts,
                 heights,
-                [f"{name}\n{number(count, 2)}" for name, count in demands.items()],
+                [f"{name}\n{number(float(f'{count:.2g}'), 2)}" for name, count in demands.items()],
                 anchor="left",
                 size=13,
             ),
             *chance_layers(tally, "verdict", METHOD_COLORS["parsimony"], "simulated", "square"),
         ],
-        alt="The simulated chance of the limiting verdict by the number of genes, beside the genes that the proof demands.",
+        alt="The simulated chance of the limiting verdict by the number of genes, beside what the proof demands.",
     )
 
 
@@ -122,8 +122,8 @@ def draw(settings: Settings) -> Iterator[Scene]:
         facts["paper_genes"] = Fact(paper, how="exact", digits=2)
     scatter, bounds = _scatter(rank_topologies(tree, theta, states), trees, theta), _bounds(found, theta)
     notes = [
-        "A tree's loss is its negative log-likelihood a site, less log r. The verdict is the order of the true tree and "
-        "its best rival on endless data. Claim 2 is drawn for the gap between them, and for the paper's tolerance ζ = θ².",
+        "A tree's loss is its negative log-likelihood a site, less log r. The verdict is the order of the true tree "
+        "and its best rival on endless data. Claim 2 is drawn for their gap, and for the paper's tolerance ζ = θ².",
         species.note,
     ]
 

@@ -55,8 +55,8 @@ def draw(settings: Settings) -> Iterator[Scene]:
     studies = Studies(tau, (settings[N_A], settings[N_B]), (pair.size_a, pair.size_b), settings[SEED])
     repeats = min(settings[REPEATS], MAX_WORK // (count * (studies.width + _OVERHEAD)))
     notes = [
-        "Lineages are green in A, purple in B and plain once they have descendants in both. “All loci” shows each "
-        "locus's first A–B coalescence in turn, on a log scale (a selection, past 160), and the least so far.",
+        "Lineages are green in A, purple in B, and plain with descendants in both. “All loci” has the first A–B "
+        "coalescence of locus after locus (a selection, if many) on a log scale, and the least so far.",
         units.note,
     ]
     if repeats < settings[REPEATS]:
@@ -75,7 +75,7 @@ def draw(settings: Settings) -> Iterator[Scene]:
             "overshoot": units.fact(overshoots.min(), named=False),
             "bias": units.fact(pair.mean_overshoot(tau), "exact"),
         }
-        sentence = "The species split at τ = {tau}. At the first {loci}, their lineages first meet at {glass}."
+        sentence = "The species split at τ = {tau}. Over the first {loci}, the most recent meeting is at {glass}."
         if len(least):
             digits = _digits(tau, pair.mean_overshoot(tau))
             facts |= {
@@ -85,8 +85,8 @@ def draw(settings: Settings) -> Iterator[Scene]:
                 "mean_iglass": units.fact(estimates[0].mean(), "simulated", digits),
             }
             sentence = (
-                "Lineages of two species can meet only before the split at τ = {tau}. At {loci} they first do at {glass}. "
-                "This GLASS date is {overshoot} too old, and iGLASS corrects it to {iglass}."
+                "Lineages of A and B can meet only before the split at τ = {tau}. Over {loci}, the most recent meeting "
+                "is at {glass}. This GLASS date is {overshoot} too old, and iGLASS corrects it to {iglass}."
             )
         yield Scene(
             sentence,

@@ -13,7 +13,8 @@ from ...units import Units
 from .studies import Studies
 
 _COLORS = ("a", "b", "ink")  # the last is for MIXED
-_PITCH = 2.2  # from one locus's tubes to the next
+_TINTS = ("a", "b", "edge")  # of the three tubes
+_PITCH = 2.1  # from one locus's tubes to the next
 _DOTS = 160
 #: Shares of the figure's width: where the tubes end, the strip of all loci, and where the labels start.
 _TUBES, _STRIP, _LABELS = 0.7, (0.725, 0.85), 0.895
@@ -43,6 +44,12 @@ def _apart(heights: Floats, gap: float) -> Floats:
     return (np.maximum(middle, 0) + steps)[np.argsort(order)]
 
 
+def _beside(corners: Floats, lefts: Floats, scale: float) -> tuple[Floats, Floats]:
+    """The x (a row a locus) and y of a shape's copies, each ended by NaN."""
+    x, y = np.vstack([corners, [np.nan, np.nan]]).T
+    return np.add.outer(lefts, x), y * scale
+
+
 def figure(studies: Studies, study: int, overshoots: Floats, iglass: float, units: Units) -> f.Figure:
     """`overshoots` are those of the study's loci so far, and `iglass` is NaN until all are in."""
     tau, scale, count = studies.tau, units.factor, len(overshoots)
@@ -60,8 +67,7 @@ def figure(studies: Studies, study: int, overshoots: Floats, iglass: float, unit
         colors += [_COLORS[species] for species in strands.species.tolist()]
         marks.append(left + strands.nodes[np.abs(strands.nodes[:, 1] - firsts[locus]).argmin(), 0])
     x0, y0, x1, y1 = np.vstack(strokes).T
-    wall_x, wall_y = np.vstack([tubes.outline(), [np.nan, np.nan]]).T
-    walls = np.add.outer(lefts, wall_x), wall_y * scale
+    wall_x, wall_y = _beside(tubes.outline(), lefts, scale)
 
     def across(loci: Ints) -> Floats:
         return width * np.interp(np.log1p(loci), [0, np.log(max(count, 4))], _STRIP)
@@ -75,8 +81,8 @@ def figure(studies: Studies, study: int, overshoots: Floats, iglass: float, unit
     places, edge, ruled = _apart(levels, 0.05 * top), (_STRIP[1] + 0.015) * width, np.arange(len(levels)) != 2
     ticks = {left + 1: f"locus {locus + 1:,}" for left, locus in zip(lefts.tolist(), shown, strict=True)}
     layers = [
-        f.area(*walls, "edge", alpha=0.16),
-        f.segments(walls[0][:, :-1], walls[1][:-1], walls[0][:, 1:], walls[1][1:], "edge", width=1),
+        *(f.area(*_beside(tubes.corners(node), lefts, scale), tint, alpha=0.11) for node, tint in enumerate(_TINTS)),
+        f.segments(wall_x[:, :-1], wall_y[:-1], wall_x[:, 1:], wall_y[1:], "edge", width=1),
         f.boxes(
             0, tau * scale, edge, glass * scale, "accent", tips=[f"V = {number((glass - tau) * scale)}"], alpha=0.16
         ),

@@ -66,7 +66,7 @@ def figure(pair: SpeciesPair, tau: float, estimates: Floats, studies: int, units
         f.segments(x[0], zeros, 0, zeros, "exact"),
         f.rule("edge", y=floors, dash="solid", width=1),
         f.rule(x=(tau - origin) * scale, dash="solid", width=1.3),
-        f.points(latest, floors[: len(latest)], "ink", "this study", tips, marker="triangle", size=13),
+        f.points(latest, floors[: len(latest)] - 0.025 * height, "ink", "this study", tips, marker="triangle", size=13),
         f.text(np.inf, floors + 0.8 * height, names, colors, anchor="left", size=16),
         f.text((tau - origin) * scale, np.inf, ["τ"], anchor="below left", size=16),
     ]
@@ -76,7 +76,7 @@ def figure(pair: SpeciesPair, tau: float, estimates: Floats, studies: int, units
         f.Axis(units.label(f"estimate{minus}"), x[0] - step * scale, x[-1]),
         f.Axis(
             "studies",
-            -0.05 * height,
+            -0.06 * height,
             2 * height,
             ticks={
                 floor + k * mark: number(k * mark)
