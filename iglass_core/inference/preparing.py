@@ -4,7 +4,7 @@ import numpy as np
 
 from ..checks import Floats, Ints
 from ..trees import GeneTrees
-from .studies import Studies, spans
+from .studies import Studies, spans, tied
 
 MAX_SPECIES = 5_000
 MAX_CELLS = 10**7
@@ -39,14 +39,7 @@ def prepare(trees: GeneTrees, species: Ints, rates: Floats, factors: Floats, non
     parts = n, factors, lengths[chosen], species[trees.tips[at]]
     if non_clock:
         return Studies(*parts, -trees.gap_depths[at] / rate, trees.depths[at] / rate)
-    return Studies(*parts, _tied(trees.gaps[at] / rate))
-
-
-def _tied(times: Floats) -> Floats:
-    """`times` with those that differ only by floating-point error made equal, so that a tie is one in any unit."""
-    values, which = np.unique(times, return_inverse=True)
-    new = np.append(True, values[1:] > values[:-1] * (1 + 1e-13))
-    return values[new][np.cumsum(new) - 1][which]
+    return Studies(*parts, tied(trees.gaps[at] / rate))
 
 
 def rounding(trees: GeneTrees, rates: Floats) -> tuple[float, float]:

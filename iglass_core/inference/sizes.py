@@ -13,6 +13,8 @@ EXACT = 1e15
 #: How alike the branches' rates of coalescence may be, as shapes of a gamma distribution, and the prior of each.
 _SHAPES = np.array([1e4, 12.0, 3.0, 1.0])[:, None, None]
 _PRIOR = np.array([0.6, 0.1, 0.1, 0.2])[:, None, None]
+#: However alike the others are, any one branch may differ: they add no more coalescences than this to its support.
+_BORROWED = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,4 +110,5 @@ def estimate_sizes(risk: Risks) -> Sizes:
     spread = 1 / shape + (_SHAPES / shape) ** 2 / information + (logs - (posterior * logs).sum(axis=0)) ** 2
     pooled[~known] = np.nan
     branches = pooled[:, None] * (posterior * sizes).sum(axis=0)
-    return Sizes(pooled, merges.sum(axis=1, dtype=np.float64), branches, 1 / (posterior * spread).sum(axis=0))
+    support = np.minimum(1 / (posterior * spread).sum(axis=0), merges + _BORROWED)
+    return Sizes(pooled, merges.sum(axis=1, dtype=np.float64), branches, support)

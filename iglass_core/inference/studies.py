@@ -109,7 +109,7 @@ class Studies:
         square = least.reshape(-1, n, n)
         square = np.minimum(square, square.mT)
         square[:, range(n), range(n)] = 0.0
-        return square
+        return square if self.depths is None else tied(square)
 
     def firsts(self, meeting: Ints) -> Floats:
         """Each locus's first coalescence between the two clades of each split (sets, splits, loci); inf if none.
@@ -122,6 +122,13 @@ class Studies:
         for tree, a, b, time in self._outline.pairs():
             np.minimum.at(firsts, tree * n + splits[(tree // self.loci * n + a) * n + b], time)
         return firsts.reshape(self.sets, self.loci, n)[..., :-1].mT
+
+
+def tied(times: Floats) -> Floats:
+    """`times` with those that differ only by floating-point error made equal, so that a tie is one in any unit."""
+    values, which = np.unique(times, return_inverse=True)
+    new = np.append(True, np.diff(values) > 1e-13 * values[np.isfinite(values)].max(initial=0.0))
+    return values[new][np.cumsum(new) - 1][which]
 
 
 def distinct_rows(rows: Floats) -> tuple[Ints, Ints]:

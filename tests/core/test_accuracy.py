@@ -45,7 +45,7 @@ def test_a_batch_scores_as_infer_does_one_at_a_time():
 
 
 def test_two_species_score_as_the_exact_theory_says():
-    scores = accuracy(SpeciesTree.from_newick("(A:0.3,B:0.3);"), loci=3, lineages=[3, 2], replicates=30_000)
+    scores = accuracy(SpeciesTree.from_newick("(A:0.3,B:0.3);"), loci=3, lineages=[3, 2], replicates=60_000)
     glass, exact = (SpeciesPair(3, 2, loci=3).error(0.3, estimator) for estimator in ("glass", "exact"))
     for figure, value in [
         (scores.glass.overall.bias, glass.bias),
