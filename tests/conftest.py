@@ -1,4 +1,6 @@
 import json
+import os
+import re
 from pathlib import Path
 
 import pytest
@@ -30,3 +32,13 @@ def shared():
     if not folder.is_dir():
         pytest.skip("no folder of other programs' sample files beside the checkout")
     return folder
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """With IGLASS_REQUIRE_PROGRAMS set, as in CI, a test that would skip for want of Chromium or IQ-TREE fails."""
+    report = yield
+    wanted = report.skipped and re.search("chromium|iq-?tree", str(report.longrepr[2]), re.IGNORECASE)
+    if wanted and os.environ.get("IGLASS_REQUIRE_PROGRAMS"):
+        report.outcome, report.longrepr = "failed", f"IGLASS_REQUIRE_PROGRAMS forbids this: {report.longrepr[2]}"
+    return report

@@ -51,9 +51,8 @@ class Drawing:
                 if value == control.default and control not in SLIDERS and (briefly or isinstance(control, Switch)):
                     continue
                 text = control.options[value] if isinstance(control, Choice) else control.format(value)
-                words.append(
-                    f"{control.label}{' =' if control in SLIDERS else ':'} {text if len(text) < 200 else text[:200] + '…'}"
-                )
+                text = text if len(text) < 200 else f"{text[:200]}…"
+                words.append(f"{control.label} = {text}" if control in SLIDERS else f"{control.label}: {text}")
         return "; ".join(words) or "No settings"
 
     def fail(self, error: Exception) -> "Drawing":

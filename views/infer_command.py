@@ -7,6 +7,8 @@ import sys
 import time
 from pathlib import Path
 
+from .terminal import check_files, say
+
 _QUIET_SECONDS = 1.0
 _REDRAW_SECONDS = 0.1
 
@@ -68,7 +70,7 @@ def run(args: argparse.Namespace) -> int:
     ]
     outputs = [(Path(name), writer) for name, writer in writers if name is not None]
     inputs = [Path(name) for name in (*paths, args.map, args.loci) if name is not None]
-    _check_files(inputs, [path for path, _ in outputs], args.overwrite)
+    check_files(inputs, [path for path, _ in outputs], args.overwrite)
 
     with _Progress("Reading") as progress:
         trees = read_gene_trees(paths, each_tree=args.each_tree, non_clock=args.non_clock, progress=progress)
@@ -86,31 +88,13 @@ def run(args: argparse.Namespace) -> int:
 
     for path, writer in outputs:
         path.write_text(writer(result), encoding="utf-8", errors="backslashreplace")
-    text = json.dumps(result.to_dict(), allow_nan=False) + "\n" if args.json else writing.to_table(result)
-    encoding = sys.stdout.encoding or "utf-8"
-    sys.stdout.write(text.encode(encoding, errors="backslashreplace").decode(encoding))
+    say(json.dumps(result.to_dict(), allow_nan=False) + "\n" if args.json else writing.to_table(result))
     return 0
 
 
 def _expand(pattern: str) -> list[str]:
     """The files that `pattern` names: Windows' shells leave wildcards to the program."""
     return [pattern] if Path(pattern).exists() else sorted(glob.glob(pattern)) or [pattern]  # noqa: PTH207
-
-
-def _check_files(inputs: list[Path], outputs: list[Path], overwrite: bool) -> None:
-    """Refuse, before any work, what is missing and what would lose data."""
-    for path in inputs:
-        if not path.exists():
-            raise ValueError(f"there is no file {path}. Check its name and folder.")
-    if len({path.resolve() for path in outputs}) < len(outputs):
-        raise ValueError("two outputs name one file. Give each its own.")
-    for path in outputs:
-        if path.is_dir() or not path.parent.is_dir():
-            raise ValueError(f"cannot write {path}: name a file in a folder that exists.")
-        if path.exists() and any(map(path.samefile, inputs)):
-            raise ValueError(f"{path} is an input, so it will not be overwritten. Name another output file.")
-        if path.is_file() and not overwrite:
-            raise ValueError(f"{path} exists. Name another output file, or replace it with --overwrite.")
 
 
 class _Progress:

@@ -3,10 +3,11 @@
 import json
 import time
 from collections.abc import Generator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
-from bokeh.resources import Resources
+from bokeh.settings import settings
 
 from ..controls import Count, Number
 from ..drawing import Drawing
@@ -62,6 +63,6 @@ def offline_page(state: State, drawing: Drawing, key: str | None) -> Generator[f
         "pool": list(pool),
         "shell": str(macros("page").shell()),
     }
-    bokeh = Resources(mode="inline", components=["bokeh"]).render_js()
+    bokeh = (Path(settings.bokehjs_path()) / "js" / "bokeh.min.js").read_text("utf-8")
     html = macros("offline").page(state.question.title, STYLES, bokeh, saved, PAGE_SCRIPT + asset("scripts/offline.js"))
     return f"iglass-{state.view.key}.html", str(html).encode()

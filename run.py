@@ -1,0 +1,63 @@
+"""Run iGLASS Explorer from a checkout. The first run sets it up in .venv, and leaves the system's packages alone.
+
+python run.py [ARGUMENTS]        the `iglass` command; with no arguments, the dashboard
+python run.py test [ARGUMENTS]   the tests
+python run.py lint               ruff and mypy
+python run.py bench [NAMES]      the benchmarks
+"""
+
+import hashlib
+import importlib.util
+import os
+import signal
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+HOME = ROOT / ".venv"
+PYTHON = str(HOME / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
+
+#: For each task, the extras that it needs and the modules that it runs.
+TASKS = {
+    "test": ("[test]", [["pytest"]]),
+    "lint": ("[lint]", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]]),
+    "bench": ("[test,bench]", [["benchmarks"]]),
+}
+
+
+def install(extras: str) -> None:
+    """Install the project with these extras, unless that has been done since pyproject.toml changed."""
+    recipe = (ROOT / "pyproject.toml").read_bytes() + os.fsencode(ROOT) + extras.encode()
+    stamp = HOME / f"installed-{hashlib.sha256(recipe).hexdigest()[:16]}"
+    if stamp.exists() and Path(PYTHON).exists():
+        return
+    print(f"Setting up in {HOME}. This takes a minute, once.", file=sys.stderr, flush=True)
+    own_pip = importlib.util.find_spec("ensurepip") is not None  # Debian leaves it out of Python
+    if not Path(PYTHON).exists():
+        venv.create(HOME, with_pip=own_pip, symlinks=os.name != "nt", clear=True)
+    pip = [PYTHON, "-m", "pip"] if own_pip else [sys.executable, "-m", "pip", "--python", PYTHON]
+    command = [*pip, "install", "--quiet", "--disable-pip-version-check", "--editable", f".{extras}"]
+    if subprocess.call(command, cwd=ROOT, stdout=sys.stderr):
+        sys.exit("The set-up failed: see pip's message above.")
+    stamp.touch()
+
+
+def main(arguments: list[str]) -> int:
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("iGLASS Explorer needs Python 3.11 or newer.")
+    if arguments and arguments[0] in TASKS:
+        extras, modules = TASKS[arguments[0]]
+        install(extras)
+        return max(abs(subprocess.call([PYTHON, "-m", *module, *arguments[1:]], cwd=ROOT)) for module in modules)
+    install("")
+    command = [str(Path(PYTHON).with_name("iglass")), *arguments]
+    if os.name != "nt":
+        os.execv(command[0], command)  # so that a signal to this process reaches the server
+    signal.signal(signal.SIGINT, lambda *_: None)  # the server gets Ctrl-C too, and ends first
+    return subprocess.call(command)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

@@ -1,0 +1,80 @@
+"""Start the real server and a real Chromium. The browser tests, the benchmarks and the screenshots all use this."""
+
+import contextlib
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+IGLASS = str(Path(sys.executable).with_name("iglass"))
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+
+
+@contextlib.contextmanager
+def serving(*options):
+    """Run `iglass` on a free port until the block ends. Yields the process, with its `url`."""
+    command = [IGLASS, "--no-browser", "--port", "0", *options]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            server.url = next(word for word in server.stdout.readline().split() if word.startswith("http"))
+            yield server
+        finally:
+            server.terminate()
+
+
+@contextlib.contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        flags = ["--disable-gpu", "--disable-background-networking"]
+        with contextlib.closing(playwright.chromium.launch(executable_path=CHROMIUM, args=flags)) as browser:
+            yield browser
+
+
+class Tab:
+    """One visitor. `problems` collects script errors, Bokeh's warnings and requests for other hosts."""
+
+    def __init__(self, browser, url, width=1440, height=900):
+        self.url, self.problems = url, []
+        self.page = page = browser.new_context(viewport={"width": width, "height": height}).new_page()
+        page.set_default_timeout(120_000)
+        page.on("pageerror", lambda error: self.problems.append(f"script error: {error}"))
+        page.on("console", lambda line: line.type in ("error", "warning") and self.problems.append(line.text))
+        page.on("request", self._check_host)
+
+    def _check_host(self, request):
+        if request.url.startswith("http") and not request.url.startswith(self.url):
+            self.problems.append(f"outside request: {request.url}")
+
+    def open(self, query="", finished=True):
+        self.page.goto(f"{self.url}?{query}")
+        return self.settle(finished)
+
+    def settle(self, finished=True):
+        """Wait for the replies to what was done (or for a first one), and for every plot to be drawn."""
+        ready = ".page[aria-busy=false]:not(.working)" if finished else ".page:has(h1)"
+        self.page.locator(ready).wait_for(state="attached")
+        self.page.wait_for_function("Bokeh.documents.every((document) => document.is_idle)")
+        return self
+
+    def press(self, name):
+        self.page.get_by_role("button", name=name, exact=True).first.click()
+        return self.settle()
+
+    def type(self, key, text):
+        self.page.locator(f"#set-{key}").fill(text)
+        self.page.locator(f"#set-{key}").blur()
+        return self.settle()
+
+    @property
+    def sentence(self):
+        return self.page.locator(".sentence").text_content()
+
+    def pictures(self):
+        """What each plot's canvas shows once it has been painted."""
+        self.page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        return self.page.locator(".plot canvas").evaluate_all("(all) => all.map((canvas) => canvas.toDataURL())")
+
+    def scrolls_sideways(self):
+        return self.page.evaluate("document.documentElement.scrollWidth > document.documentElement.clientWidth")
