@@ -145,7 +145,7 @@ async def main(url: str, server: psutil.Process, seconds: float) -> None:
     )
     together, words = summary(times)
     print(
-        f"{CLASS} together, a simulation and a {len(content) / 2**20:.0f} MB upload: {words} ({together / alone:.1f}× alone)"
+        f"{CLASS} together, with a {len(content) / 2**20:.0f} MB upload: {words} ({together / alone:.1f}× alone)"
     )
     print(f"memory at each tenth of the class: {', '.join(used)} MB")
     for first in range(0, VISITS, 10):

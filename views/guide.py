@@ -94,13 +94,13 @@ def _verdict(guess: str, answer: Fact) -> str:
 def _explanation(state: State, step: Step, drawing: Drawing) -> Markup | None:
     """The step's explanation with live numbers; None where the visitor has gone somewhere that it does not fit."""
     settings, intended = state.settings(), State.at(step.link)
-    if state.question is not intended.question or (step.answer and not drawing.answers(intended) and drawing.done):
+    if state.question is not intended.question or (step.answer and drawing.done and not drawing.answers(intended)):
         return None
     facts: Facts = {**{s.key: Fact(settings[s], digits=9) for s in SLIDERS}, **drawing.scene.facts}
-    unknown = {*PLACEHOLDER.findall(prose(step.explanation).split("<math")[0]), step.answer} - {*facts, ""}
-    if unknown and not drawing.done:
+    if not drawing.done:
         return Markup("<p>Computing…</p>")
     html = prose(step.explanation, facts)
+    unknown = {*PLACEHOLDER.findall(html), step.answer} - {*facts, ""}
     if isinstance(answer := facts.get(step.answer), Fact):
         html = (
             Markup('<p class="verdict">{}The answer is {}.</p>').format(_verdict(settings[GUESS], answer), answer)

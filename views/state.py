@@ -95,6 +95,12 @@ class State:
         query = address.partition("?")[2] if "?" in address.partition("=")[0] else address
         return self.set(parse_qsl(query, keep_blank_values=True))
 
+    def reset(self) -> None:
+        """Put the sliders and the open question's controls back where its point is visible; uploads stay."""
+        for control in (*SLIDERS, *self.question.controls):
+            if isinstance(control, Setting) and not control.private:
+                self.values.pop(control, None)
+
     def address(self, *, frame: bool = True) -> str:
         """The query that `open` turns back into this state; without the page around the view unless `frame`."""
         settings, pairs = self.settings(), []

@@ -105,6 +105,8 @@ class Visitor:
                 guide.move(state, by)
             case {"reveal": str(guess)}:
                 guide.reveal(state, guess.strip())
+            case {"reset": True}:
+                state.reset()
             case {"pin": bool(pin)}:
                 state.values[PIN] = PIN.parse(state.address(frame=False) if pin else "")
             case {"export": str(format), "figure": str(name)}:

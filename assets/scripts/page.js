@@ -111,6 +111,7 @@ function startPage(parent, shell, post, address) {
   const tools = {
     theme: () => link.send({set: {theme: page.theme === "dark" ? "light" : "dark"}}),
     present: () => link.send({set: {present: page.present ? "0" : "1"}}),
+    reset: () => link.send({reset: true}),
     pin: () => link.send({pin: true}),
     unpin: () => link.send({pin: false}),
     reload: () => location.reload(),

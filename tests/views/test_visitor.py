@@ -65,5 +65,10 @@ def test_a_click_far_outside_a_map_stays_in_range():
     assert (reply["controls"]["tau"]["value"], reply["controls"]["L"]["value"]) == ("10", "1")
 
 
+def test_reset_returns_to_the_questions_own_setting():
+    reply = opened("view=correction&L=50&glass=3").reply({"reset": True})
+    assert reply["page"]["address"] == opened("view=correction").state.address()
+
+
 def test_a_clicker_moves_through_the_questions_outside_a_lesson():
     assert "view=bias&show=distributions" in opened("view=heatmap").reply({"step": 1})["page"]["address"]

@@ -1,0 +1,91 @@
+import csv
+import io
+import runpy
+from xml.etree import ElementTree
+
+import pytest
+
+from iglass.views import figures as f
+from iglass.views.api import draw
+from iglass.views.cli import main
+from iglass.views.export.files import numbers
+from iglass.views.export.picture import picture
+from iglass.views.registry import VIEWS
+from iglass_core import SpeciesPair
+
+QUICKER = {"accuracy": "&sets=20", "concatenation": "&L=30"}
+
+
+@pytest.mark.parametrize("view", [key for key in VIEWS if key != "lessons"])
+def test_every_figure_exports_and_its_script_gives_its_numbers(view, tmp_path, capsysbinary):
+    for question in VIEWS[view].questions:
+        result = draw(f"view={view}&show={question}{QUICKER.get(view, '')}")
+        for figure in result.scene.figures:
+            result.save(tmp_path / "a.svg", figure.name)
+            words = " ".join("".join(ElementTree.parse(tmp_path / "a.svg").getroot().itertext()).split())
+            assert all(text in words for text in (figure.title, figure.x.label, figure.y.label))
+            result.save(tmp_path / "a.py", figure.name)
+            runpy.run_path(tmp_path / "a.py")
+            assert capsysbinary.readouterr().out.decode() == result.csv(figure.name)
+
+
+def test_the_csv_holds_the_cores_numbers():
+    rows = list(csv.DictReader(io.StringIO(draw(view="survival", tau=0.3, L=7).csv())))
+    v, chance = zip(
+        *(
+            (float(r["x: overshoot v (coalescent units)"]), float(r["y: P(V ≥ v)"]))
+            for r in rows
+            if r["series"] == "exact"
+        ),
+        strict=True,
+    )
+    assert chance == pytest.approx(SpeciesPair(4, 4, 7).survival(v, 0.3), rel=1e-12)
+
+
+def test_labels_stay_text():
+    label = "=1+$x$ <b>"
+    figure = f.Figure("a", "A", f.Axis("x"), f.Axis("y"), [f.text(0, 0, [label]), f.points(0, 0, "ink", label)], alt="")
+    assert "".join(ElementTree.fromstring(picture(figure, "svg", [label])).itertext()).count(label) == 3
+    assert not any(cell.startswith("=") for row in csv.reader(io.StringIO(numbers(figure))) for cell in row)
+
+
+def test_a_pinned_link_draws_both_settings():
+    result = draw("view=survival&L=10&n_a=1&n_b=1", pin="view=survival&L=1&n_a=1&n_b=1")
+    curves = {layer.label: layer.columns for layer in result.scene.figures[0].layers}
+    for label, loci in (("exact", 10), ("exact, pinned", 1)):
+        assert curves[label]["y"] == pytest.approx(SpeciesPair(loci=loci).survival(curves[label]["x"], 0.5))
+    assert result.scene.figures[0].span("x")[1] == curves["exact, pinned"]["x"].max()
+
+
+def test_the_command_takes_a_link_and_settings_and_keeps_existing_files(tmp_path, capsys):
+    path = tmp_path / "a.csv"
+    arguments = [
+        "figure",
+        "http://localhost:5006/?view=correction&L=3",
+        "n_a=5",
+        "--figure",
+        "overshoot",
+        "-o",
+        str(path),
+    ]
+    assert main(arguments) == 0
+    assert path.read_text("utf-8-sig") == draw(view="correction", L=3, n_a=5).csv("overshoot")
+    assert main(arguments) == 2
+    assert "--overwrite" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["survival"], "view=survival"),
+        (["view=survival", "L=0"], "L must be"),
+        (["view=survival", "-o", "a.jpg"], ".svg"),
+        (["view=survival", "-o", "a.svg", "--figure", "x"], "choose from survival"),
+        (["view=survival", "-o", "a.html", "--slider", "theta"], "slider"),
+    ],
+)
+def test_the_command_says_what_is_wrong(arguments, message, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert main(["figure", *arguments]) == 2
+    assert message in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,88 @@
+import math
+from pathlib import Path
+
+import pytest
+
+from iglass.views.api import draw
+from iglass.views.lesson_files import read_lesson, shipped
+from iglass.views.visitor import Visitor
+
+STORED = (Path(__file__).parents[1] / "data" / "lesson-format-1.md").read_text("utf-8")
+
+#: The answers that the exercises' own hints lead to.
+BY_HAND = {
+    "lineages": [1 + 1.5 * math.exp(-0.5) + 0.5 * math.exp(-1.5), 100 * (1 - math.exp(-2))],
+    "overshoot": [10_000 / 20, 1 / 3 + 1 / 3],
+    "correction": [0.4 - 1 / 8, 1 - math.log(40) / 8],
+    "approximation": [7 / 18, 1 / 4],
+    "design": [50, 100 * math.exp(-0.5) / 1.5],
+    "concatenation": [0.0006 / 20 - 0.0006 / 30, 3],
+}
+
+
+@pytest.mark.parametrize("key", BY_HAND)
+def test_each_lesson_ends_with_two_exercises_that_its_hints_solve(key):
+    answers = [draw(step.link).scene.facts[step.answer].value for step in shipped()[key].steps[-2:]]
+    assert answers == pytest.approx(BY_HAND[key], rel=0.005)
+
+
+@pytest.mark.parametrize(
+    ("guess", "verdict"), [("0.67", "Right."), ("0.5", "Not 0.5."), ("two", "Type a plain number")]
+)
+def test_an_answer_is_judged_at_the_exercises_own_setting(guess, verdict):
+    visitor = Visitor()
+    visitor.reply({"open": "lesson=overshoot&step=6"})
+    visitor.reply({"set": {"L": "9"}})
+    assert f'"verdict">{verdict}' in visitor.reply({"reveal": guess})["regions"]["lesson"]
+
+
+def test_an_explanation_follows_the_sliders_but_not_into_another_view():
+    visitor = Visitor()
+    visitor.reply({"open": "lesson=overshoot&step=3&reveal=1"})
+    assert "0.125 coalescent units" in visitor.reply({"set": {"L": "8"}})["regions"]["lesson"]
+    assert "Go back to it" in visitor.reply({"set": {"view": "parsimony"}})["regions"]["lesson"]
+
+
+@pytest.mark.parametrize("address", ["lesson=nothing", "lesson=own", "lesson=overshoot&step=99"])
+def test_a_wrong_lesson_in_the_address_gives_a_notice_and_a_view(address):
+    reply = Visitor().reply({"open": address})
+    assert "In the address" in reply["regions"]["notices"]
+    assert reply["plots"]
+
+
+def test_a_lesson_stored_in_format_1_opens_whole():
+    lesson = read_lesson("stored.md", STORED.encode())
+    assert (lesson.title, lesson.summary) == ("Many loci", "What ten loci buy.")
+    assert [(step.title, step.prompt, step.explanation, step.answer) for step in lesson.steps] == [
+        ("One locus", "How far does GLASS overshoot?", "By {bias}, which is $1/L$.", ""),
+        ("Exercise", "And with ten?", "", "bias"),
+    ]
+    assert [draw(step.link).scene.facts["bias"].value for step in lesson.steps] == pytest.approx([1, 0.1])
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "\ufeff" + STORED.replace("\n", "\r\n"),
+        STORED.replace("link:", "  Link :").replace("answer:", "ANSWER:").replace("## ", "##"),
+        "\n\n" + STORED.replace("\n\n", "\n \n\n").replace("---", "—"),
+    ],
+)
+def test_a_lesson_as_people_save_it(saved):
+    assert read_lesson("a", saved.encode()) == read_lesson("a", STORED.encode())
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "1 to 100 steps"),
+        (b"# T\n\n## One\ntext", "line 3, step 'One'.*link:"),
+        (b"## One\nlink: view=survival&L=0", "line 1.*L must be"),
+        (b"## One\nlink: view=survival\n$x^$", "formula"),
+        (b"format: 2\n## One\nlink: view=survival", "format '2'"),
+        ("## é".encode("utf-16"), "UTF-8"),
+    ],
+)
+def test_a_wrong_lesson_is_refused_with_its_cause(content, message):
+    with pytest.raises(ValueError, match=f"mine.md.*{message}"):
+        read_lesson("mine.md", content)
