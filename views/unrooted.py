@@ -68,6 +68,6 @@ class Unrooted:
         return [f.points(x, y, colors, tips=hover), f.text(x, beyond, list(map(shortened, names)), size=13)]
 
     def figure(self, name: str, title: str, layers: Sequence[f.Layer], alt: str, margin: float = 0.5) -> f.Figure:
-        """The layers with no axes, and `margin` to the left and right."""
-        across = f.Axis("", self.x.min() - margin, self.x.max() + margin)
-        return f.Figure(name, title, across, f.Axis("", self.y.min() - 0.5, self.y.max() + 0.5), layers, alt=alt)
+        """The layers with no axes, and `margin` round the tree."""
+        across, up = (f.Axis("", along.min() - margin, along.max() + margin) for along in (self.x, self.y))
+        return f.Figure(name, title, across, up, layers, alt=alt)

@@ -68,7 +68,7 @@ def test_the_drawing_shows_the_stated_numbers(query):
     shown = scene(f"{query}&units=generations&ne=500")
     facts, trees = shown.facts, shown.figures[0]
     assert labelled(trees, "first A–B coalescence").columns["y"].min() == pytest.approx(facts["glass"].value, rel=1e-12)
-    assert f"locus {facts['locus'].value:,}" in trees.x.ticks.values()
+    assert f"{facts['locus'].value:,}" in trees.x.ticks.values()
     strokes = max((layer for layer in trees.layers if layer.kind == "segments" and "a" in layer.color), key=len)
     mixed = strokes.columns["y0"][np.array(strokes.color) == "ink"]
     least = labelled(trees, "the least of all").columns

@@ -16,7 +16,7 @@ from ...unrooted import COLORS, Unrooted
 from .lab import Species, methods, ordinal, rank, standing, states_of, tree_points, verdict
 
 PICK = Count("pick", "Draw tree", 0, 0, 105, hint="or click one")
-_AXES = {"likelihood": "log-likelihood lost a site", "parsimony": "extra changes a site"}
+_AXES = {"likelihood": "log-lik. lost", "parsimony": "extra changes"}
 
 
 def _cost(row: RankedTree, method: str) -> float:
@@ -34,7 +34,7 @@ def _ranked(rows: Sequence[RankedTree], method: str, picked: RankedTree) -> f.Fi
     return f.Figure(
         method,
         f"By {method}, the true tree is {place}",
-        f.Axis("trees, best first", -3, len(rows) + 3),
+        f.Axis("trees, best first, by their scores a site", -3, len(rows) + 3),
         f.Axis(_AXES[method], 1.08 * worst, -0.1 * worst),
         [f.rule("edge", "picked", x=x[rows.index(picked)]), *tree_points(x, y, rows, tips)],
         alt=f"The 105 trees fall away from the best, which has shape {rows[0].shape}. The true tree is {place}.",
@@ -53,7 +53,7 @@ def _tree(name: str, title: str, row: RankedTree, true: RankedTree, species: Seq
         *tree.tips(names, COLORS[row.shape], names),
     ]
     alt = f"{row.newick} It has {right.count(False)} of its 3 inner branches wrong."
-    return tree.figure(name, f"{title}: a {row.shape}", layers, alt, 0.5 if max(map(len, names)) <= 2 else 1.0)
+    return tree.figure(name, f"{title}: a {row.shape}", layers, alt, margin=0.8)
 
 
 def draw(settings: Settings) -> Scene:
@@ -94,8 +94,8 @@ def draw(settings: Settings) -> Scene:
         sentence,
         facts,
         [*(_ranked(rows, m, picked) for m in judges), *(_tree(*tree, true, taxa(species.tree)) for tree in trees)],
-        layout=["".join(f"{m} " * (6 // len(judges)) for m in judges)] * 4
-        + ["true true winner winner picked picked"] * 3,
+        layout=["".join(f"{m} " * (6 // len(judges)) for m in judges)] * 6
+        + ["true true winner winner picked picked"] * 5,
         hint="Click a point to draw that tree.",
         notes=notes if states else ["Infinite alleles have no likelihood, so parsimony alone ranks the trees.", *notes],
     )

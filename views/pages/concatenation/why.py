@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from iglass_core.cache import cached
+from iglass_core.checks import Floats
 from iglass_core.concatenation.bounds import Sandwich, claim2_genes, genes_demanded, sandwich
 from iglass_core.concatenation.ranking import RankedTree, rank_topologies
 from iglass_core.concatenation.recovery import Recovery
@@ -19,7 +20,16 @@ from .lab import METHOD_COLORS, Species, chance_layers, clicked, simulation, sta
 
 _THETAS = (1.0, 0.3, 0.1, 0.03, 1e-2, 1e-3, 1e-4, 1e-6, 1e-8)
 _CONFIDENCE = 0.95
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _sandwich = cached(sandwich)
+
+
+def _excess(scores: Floats) -> Floats:
+    return 100 * (scores / scores.min() - 1)
+
+
+def _powers(exponents: range) -> dict[float, str]:
+    return {10.0**power: f"10{str(power).translate(_RAISED)}" if power else "1" for power in exponents}
 
 
 def _scatter(rows: Sequence[RankedTree], trees: Sandwich, theta: float) -> f.Figure:
@@ -33,9 +43,9 @@ def _scatter(rows: Sequence[RankedTree], trees: Sandwich, theta: float) -> f.Fig
     return f.Figure(
         "scatter",
         f"The 105 trees at θ = {number(theta)}",
-        f.Axis("extra changes a site"),
-        f.Axis("log-likelihood lost a site"),
-        tree_points(trees.parsimony - trees.parsimony.min(), trees.loss - trees.loss.min(), rows, tips),
+        f.Axis("changes, % above the least"),
+        f.Axis("loss of likelihood, % above the least"),
+        tree_points(_excess(trees.parsimony), _excess(trees.loss), rows, tips),
         alt="Each tree's likelihood against its parsimony score. At small θ they lie near a rising line.",
     )
 
@@ -54,8 +64,8 @@ def _bounds(found: Mapping[float, Sandwich], theta: float) -> f.Figure:
     return f.Figure(
         "bounds",
         "Claim 1: as θ shrinks, every change costs alike",
-        f.Axis("θ", min(_THETAS) / 2, 2 * THETA.high, log=True),
-        f.Axis("loss a change", 0, 25),
+        f.Axis("θ", min(_THETAS) / 2, 2 * THETA.high, log=True, ticks=_powers(range(-8, 1, 2))),
+        f.Axis("loss a change", 0, 25, ticks={k: str(k) for k in (0, 10, 20)}),
         [
             f.band(thetas, np.fmax(low, 0), high, "edge"),
             f.line([*thetas, np.nan, *thetas], [*low, np.nan, *high], "muted", "bounds", width=1.5),
@@ -70,11 +80,12 @@ def _bounds(found: Mapping[float, Sandwich], theta: float) -> f.Figure:
 
 def _genes(tally: Recovery, demands: Mapping[str, float]) -> f.Figure:
     counts = np.array(list(demands.values()))
+    most = math.ceil(math.log10(max(tally.genes[-1], *counts, 10)))
     heights = [0.62, 0.3][: len(demands)]
     return f.Figure(
         "genes",
         "Claim 2: the genes until parsimony's verdict holds",
-        f.Axis("genes", 0.5, 30 * max(tally.genes[-1], *counts, 10), log=True),
+        f.Axis("genes", 0.5, 5 * 10.0**most, log=True, ticks=_powers(range(0, most + 1, 1 + most // 7))),
         f.Axis("chance", -0.04, 1.04),
         [
             f.rule("edge", y=_CONFIDENCE),

@@ -134,13 +134,17 @@ def draw(settings: Settings) -> Iterator[Scene]:
     run = settings.remember(
         "zone", (base, factor, states), lambda: Run(zone_map(_FACTORS[factor], _THETAS, states, base))
     )
+    scene = None
     for zones in run:
+        if scene and 0 < zones.progress == scene.progress:  # no cell has been finished since
+            yield scene
+            continue
         edges, smooth = {"parsimony": edge}, _smooth(zones)
         if states:
             edges["likelihood"] = np.interp(np.log(theta), np.log(smooth.thetas), smooth.boundary("likelihood")).item()
             facts = {**facts, "likelihood_edge": Fact(edges["likelihood"], how="approximate", digits=2)}
         found = [f"{m} fails below {factor.label.lower()} = {{{m}_edge}}" for m in judges if np.isfinite(edges[m])]
-        yield Scene(
+        scene = Scene(
             f"{opening} At this θ, {', and '.join(found)}." if found else opening,
             facts,
             [_map(zones, smooth, method, factor, here) for method in judges],
@@ -148,3 +152,4 @@ def draw(settings: Settings) -> Iterator[Scene]:
             hint="Click a map to move the ring.",
             progress=zones.progress if zones.progress < 1 else None,
         )
+        yield scene

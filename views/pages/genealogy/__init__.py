@@ -55,8 +55,8 @@ def draw(settings: Settings) -> Iterator[Scene]:
     studies = Studies(tau, (settings[N_A], settings[N_B]), (pair.size_a, pair.size_b), settings[SEED])
     repeats = min(settings[REPEATS], MAX_WORK // (count * (studies.width + _OVERHEAD)))
     notes = [
-        "Lineages are green in A, purple in B, and plain with descendants in both. “All loci” has the first A–B "
-        "coalescence of locus after locus (a selection, if many) on a log scale, and the least so far.",
+        "Lineages are green in A, purple in B, and plain with descendants in both. “All loci” has the first "
+        "A–B coalescence of locus after locus (a selection, if many) on a log scale, and the least so far.",
         units.note,
     ]
     if repeats < settings[REPEATS]:
@@ -93,7 +93,7 @@ def draw(settings: Settings) -> Iterator[Scene]:
             facts,
             [trees, pile.figure(pair, tau, estimates, repeats, units)],
             actions=_actions(count, repeats),
-            layout=["loci " * 7 + "estimates " * 3],
+            layout=["loci loci estimates"],
             notes=notes,
             progress=None if len(least) == repeats else done,
         )

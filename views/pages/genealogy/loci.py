@@ -16,8 +16,9 @@ _COLORS = ("a", "b", "ink")  # the last is for MIXED
 _TINTS = ("a", "b", "edge")  # of the three tubes
 _PITCH = 2.1  # from one locus's tubes to the next
 _DOTS = 160
+_ROOM = 400  # pixels; in a narrower figure the labels take the place of the strip
 #: Shares of the figure's width: where the tubes end, the strip of all loci, and where the labels start.
-_TUBES, _STRIP, _LABELS = 0.7, (0.725, 0.85), 0.895
+_TUBES, _STRIP, _LABELS = 0.7, (0.725, 0.835), 0.88
 
 
 def on_show(overshoots: Floats, tips: int) -> list[int]:
@@ -78,41 +79,40 @@ def figure(studies: Studies, study: int, overshoots: Floats, iglass: float, unit
     glass, best_x = firsts[best], marks[shown.index(best)]
     levels = np.array([tau, glass, tau + overshoots[best] / 2, *([] if np.isnan(iglass) else [iglass])])
     names, inks = ["τ", "GLASS", "V", "iGLASS"][: len(levels)], ["ink", "accent", "accent", "exact"][: len(levels)]
-    places, edge, ruled = _apart(levels, 0.05 * top), (_STRIP[1] + 0.015) * width, np.arange(len(levels)) != 2
-    ticks = {left + 1: f"locus {locus + 1:,}" for left, locus in zip(lefts.tolist(), shown, strict=True)}
+    places, edge, ruled = _apart(levels, 0.07 * top), (_STRIP[1] + 0.015) * width, np.arange(len(levels)) != 2
+    reach = width * np.where(np.char.str_len(names) > 1, _LABELS, 0.955)
+    ticks = {left + 1: f"{locus + 1:,}" for left, locus in zip(lefts.tolist(), shown, strict=True)}
     layers = [
         *(f.area(*_beside(tubes.corners(node), lefts, scale), tint, alpha=0.11) for node, tint in enumerate(_TINTS)),
         f.segments(wall_x[:, :-1], wall_y[:-1], wall_x[:, 1:], wall_y[1:], "edge", width=1),
         f.boxes(
             0, tau * scale, edge, glass * scale, "accent", tips=[f"V = {number((glass - tau) * scale)}"], alpha=0.16
         ),
-        f.segments(
-            np.append(np.zeros(ruled.sum()), np.full(len(levels), edge)),
-            np.append(levels[ruled], levels) * scale,
-            np.append(np.full(ruled.sum(), edge), np.full(len(levels), _LABELS * width)),
-            np.append(levels[ruled], places) * scale,
-            [*np.array(inks)[ruled].tolist(), *inks],
-            width=1.3,
-        ),
+        f.segments(0, levels[ruled] * scale, edge, levels[ruled] * scale, np.array(inks)[ruled].tolist(), width=1.3),
+        f.segments(edge, levels * scale, reach, places * scale, inks, width=1.3, room=_ROOM),
         f.segments(x0, y0, x1, y1, colors, width=2.2 if sum(studies.samples) <= 40 else 1),
-        f.line(*stairs, "accent", width=2),
-        f.points(across(dotted), firsts[dotted] * scale, "muted", tips=[tips[i] for i in dotted], size=5, alpha=0.7),
+        f.line(*stairs, "accent", width=2, room=_ROOM),
+        f.points(
+            across(dotted),
+            firsts[dotted] * scale,
+            "muted",
+            tips=[tips[i] for i in dotted],
+            size=5,
+            alpha=0.7,
+            room=_ROOM,
+        ),
         f.points(marks, firsts[shown] * scale, "ink", "first A–B coalescence", [tips[i] for i in shown], size=10),
         f.points(best_x, glass * scale, "accent", "the least of all", [tips[best]], marker="diamond", size=24),
-        f.text(
-            np.append(np.add.outer(lefts, tubes.tips), np.full(len(levels), (1 + _LABELS) / 2 * width)),
-            np.append(np.full(2 * len(shown), -0.035 * top), places) * scale,
-            ["A", "B"] * len(shown) + names,
-            ["a", "b"] * len(shown) + inks,
-            size=15,
-        ),
+        f.text(np.add.outer(lefts, tubes.tips), 0, ["A", "B"] * len(shown), ["a", "b"] * len(shown), anchor="below"),
+        f.text(width * sum(_STRIP) / 2, 0, ["all loci"], "muted", anchor="below", room=_ROOM),
+        f.text(width, places * scale, names, inks, anchor="left", size=15),
     ]
     drawn = f"{len(shown)} of its {count:,} loci" if len(shown) < count else counted(count, "locus", "loci")
     return f.Figure(
         "loci",
         f"Study {study + 1:,}: gene trees at {drawn}",
-        f.Axis("", 0, width, ticks={**ticks, width * sum(_STRIP) / 2: "all loci"}),
-        f.Axis(units.label("time ago"), -0.07 * top * scale, top * scale),
+        f.Axis("locus", 0, width, ticks=ticks),
+        f.Axis(units.label("time ago"), -0.11 * top * scale, top * scale),
         layers,
         alt=f"Gene trees inside the tubes of species A and B. The two species' lineages meet only above the split at "
         f"{number(tau * scale)}, and soonest at locus {best + 1:,}, at {number(glass * scale)}.",
