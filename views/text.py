@@ -14,7 +14,7 @@ from markupsafe import Markup, escape
 ASSETS = Path(str(resources.files("iglass.assets")))
 GLOSSARY: dict[str, str] = tomllib.loads((ASSETS / "glossary.toml").read_text("utf-8"))
 
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _TERMS = "|".join(map(re.escape, sorted(GLOSSARY, key=len, reverse=True)))
 _TERM = re.compile(rf"(?<![\w{{])({_TERMS})(?![\w}}])")
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -31,7 +31,7 @@ def number(value: float, digits: int = 3) -> str:
         text = f"{abs(value):,.0f}" if size >= min(1000, 10**digits) else f"{size:.{digits}g}"
     else:
         front, power = f"{size:.{digits - 1}e}".split("e")
-        text = f"{float(front):.{digits}g}×10{str(int(power)).translate(_RAISED)}".removeprefix("1×")
+        text = f"{float(front):.{digits}g}×10{str(int(power)).translate(RAISED)}".removeprefix("1×")
     return "−" + text if value < 0 else text
 
 

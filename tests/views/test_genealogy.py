@@ -7,10 +7,10 @@ from scipy import stats
 
 from iglass.views.drawing import Drawing, finished
 from iglass.views.pages import genealogy
-from iglass.views.pages.genealogy.studies import Studies
 from iglass.views.state import State
 from iglass_core import SpeciesPair
 from iglass_core.simulate.gene_trees import simulate_gene_trees
+from iglass_core.simulate.replayable import Studies
 from iglass_core.species_tree import SpeciesTree
 
 

@@ -15,12 +15,11 @@ from ... import figures as f
 from ...controls import Settings
 from ...scene import Scene
 from ...sliders import LOCI, THETA
-from ...text import Fact, counted, number
+from ...text import RAISED, Fact, counted, number
 from .lab import METHOD_COLORS, Species, chance_layers, clicked, simulation, states_of, tree_points
 
 _THETAS = (1.0, 0.3, 0.1, 0.03, 1e-2, 1e-3, 1e-4, 1e-6, 1e-8)
 _CONFIDENCE = 0.95
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _sandwich = cached(sandwich)
 
 
@@ -29,7 +28,7 @@ def _excess(scores: Floats) -> Floats:
 
 
 def _powers(exponents: range) -> dict[float, str]:
-    return {10.0**power: f"10{str(power).translate(_RAISED)}" if power else "1" for power in exponents}
+    return {10.0**power: f"10{str(power).translate(RAISED)}" if power else "1" for power in exponents}
 
 
 def _scatter(rows: Sequence[RankedTree], trees: Sandwich, theta: float) -> f.Figure:

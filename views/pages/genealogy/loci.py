@@ -4,13 +4,13 @@ import numpy as np
 
 from iglass_core import SpeciesPair
 from iglass_core.checks import Floats, Ints
+from iglass_core.simulate.replayable import Studies
 from iglass_core.species_tree import SpeciesTree
 
 from ... import figures as f
 from ...text import counted, number
 from ...tubes import Tubes
 from ...units import Units
-from .studies import Studies
 
 _COLORS = ("a", "b", "ink")  # the last is for MIXED
 _TINTS = ("a", "b", "edge")  # of the three tubes

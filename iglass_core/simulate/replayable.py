@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from iglass_core.cache import cached
-from iglass_core.checks import Floats
-from iglass_core.simulate.gene_trees import Genealogies
+from ..cache import cached
+from ..checks import Floats
+from .gene_trees import Genealogies
 
 _STRIDE = 2**40  # random numbers set aside for each study
 
