@@ -1,0 +1,121 @@
+"""The accuracy view's numbers, against closed forms and against one tally of all the data sets."""
+
+import base64
+
+import numpy as np
+import pytest
+
+from iglass.views.drawing import Drawing, finished
+from iglass.views.pages.accuracy import design, runs
+from iglass.views.state import State
+from iglass.views.text import plain
+from iglass.views.visitor import Visitor
+from iglass_core.accuracy import PAPER_TREES, Tally
+from iglass_core.inference.studies import Studies
+from iglass_core.reading import parse_gene_trees
+from iglass_core.simulate.gene_trees import simulate_gene_trees
+from iglass_core.species_tree import SpeciesTree
+
+PAIR = "view=accuracy&tree=typed&newick=(A:3,B:3)&n_a=1&L=10&sets=1500"
+
+
+def scene_of(address):
+    return finished(State.at(address)).scene
+
+
+def near(facts, name, expected):
+    return abs(facts[name].value - expected) < 3.5 * facts[f"{name}_error"].value < 0.35 * abs(expected)
+
+
+def marks(figure, label):
+    return next(layer for layer in figure.layers if layer.label == label).columns
+
+
+def test_a_pair_with_one_lineage_each():
+    """V is exponential with mean 1/L: GLASS has bias 1/L and MSE 2/L², and iGLASS half that MSE."""
+    scene = scene_of(PAIR)
+    assert near(scene.facts, "glass_bias", 0.1)
+    assert near(scene.facts, "glass_mse", 0.02)
+    assert scene.facts["glass_bias_error"].value == pytest.approx(0.1 / 1500**0.5, rel=0.1)
+    curve = marks(scene.figures[0], "GLASS")
+    assert curve["x"].tolist() == [1, 2, 5, 10, 20, 50, 100]
+    assert curve["y"] == pytest.approx(1 / curve["x"], rel=0.1)
+    assert near(scene_of(f"{PAIR}&show=ratios").facts, "iglass_mse_ratio", 0.5)
+    assert near(scene_of(f"{PAIR}&show=coverage").facts, "default_coverage", 95)
+
+
+def test_a_typed_size_counts():
+    facts = scene_of("view=accuracy&tree=typed&newick=(A:3,B:3)[%26size=4]&n_a=1&L=10&sets=300&node=1").facts
+    assert near(facts, "glass_bias", 0.4)
+
+
+def test_one_gene_tree_has_the_right_shape_as_often_as_theory_says():
+    facts = scene_of("view=accuracy&show=topology&tree=typed&newick=((A:1,B:1):1,C:2)&n_a=1&L=1&sets=400").facts
+    assert near(facts, "glass_topology", 100 * (1 - 2 / 3 * np.exp(-1)))
+
+
+def test_pooled_batches_agree_with_one_tally():
+    tree, rng = SpeciesTree.from_newick(PAPER_TREES["anomalous"]), np.random.default_rng(1)
+    whole, pooled = Tally(tree), None
+    for sets in (150, 50, 100):
+        genes, part = simulate_gene_trees(tree, 2, 5 * sets, rng), Tally(tree)
+        order, gaps = genes.leaf_order()
+        for tally in (whole, part):
+            tally.add(Studies(5, np.ones(5), np.full(len(order), 10), genes.species[order.ravel()], gaps.ravel()))
+        pooled = runs.pooled(pooled, part.accuracy()) if pooled else part.accuracy()
+    expected = whole.accuracy()
+    assert (pooled.replicates, pooled.kept) == (300, pytest.approx(expected.kept))
+    for method in ("iglass", "default"):
+        ours, theirs = getattr(pooled, method), getattr(expected, method)
+        pairs = [(ours.topology, theirs.topology)]
+        for part in ("nodes", "overall"):
+            pairs += zip(vars(getattr(ours, part)).values(), vars(getattr(theirs, part)).values(), strict=True)
+        for found, wanted in pairs:
+            assert found.value == pytest.approx(wanted.value, nan_ok=True)
+            assert found.error == pytest.approx(wanted.error, rel=0.15, nan_ok=True)
+
+
+def test_the_questions_share_their_simulations_and_a_seed_repeats_them(monkeypatch):
+    address = "view=accuracy&sets=20&against=lineages&L=3&n_a=4"
+    first = scene_of(address)
+    assert marks(first.figures[0], "GLASS")["x"].tolist() == [1, 2, 3, 4, 5, 10, 20]
+    assert first.facts["sets"].value == 20
+    with monkeypatch.context() as patch:
+        patch.delattr(runs, "accuracy")
+        for show in ("ratios", "topology", "coverage"):
+            assert scene_of(f"{address}&show={show}").facts["sets"].value == 20
+    runs.cached.clear()
+    assert scene_of(address).facts["default_mse"] == first.facts["default_mse"]
+    assert scene_of(f"{address}&seed=2").facts["default_mse"] != first.facts["default_mse"]
+
+
+@pytest.mark.parametrize("against", ["loci", "lineages"])
+def test_work_has_a_ceiling_and_says_so(against):
+    state = State.at(f"view=accuracy&L=100000&n_a=100&sets=50000&against={against}")
+    for point in design.Design.of(state.settings()).points:
+        assert 5 * point.lineages * point.loci <= design.MAX_TIPS_A_SET
+        assert 5 * point.lineages * point.loci * point.sets <= design.MAX_TIPS_A_POINT
+    scene = Drawing(state).advance(0).scene
+    assert 0 < scene.progress < 1
+    assert "100 loci and 40 lineages a species (the most simulated)" in plain(scene.sentence, scene.facts)
+    assert any("ceiling" in note for note in scene.notes)
+
+
+def test_a_bad_tree_is_refused_with_its_cause():
+    large = "A0"
+    for k in range(1, 26):
+        large = f"({large}:1,A{k}:{k})"
+    for newick, cause in (("(A:1,B:2)", "not level"), (large, "26 species")):
+        with pytest.raises(ValueError, match=cause):
+            scene_of(f"view=accuracy&tree=typed&newick={newick}")
+
+
+def test_clicks_and_the_download():
+    visitor = Visitor()
+    visitor.reply({"open": "view=accuracy&sets=20&n_a=2"})
+    visitor.reply({"click": "bias", "x": 4.4, "y": 0})
+    address = visitor.reply({"click": "node_bias", "x": 2.8, "y": 0})["page"]["address"]
+    assert {"L=5", "node=3"} <= set(address.split("&"))
+    trees = parse_gene_trees(base64.b64decode(visitor.reply({"press": "gene_trees"})["download"]["content"]))
+    assert (trees.loci, len(trees.labels)) == (5, 10)
+    assert trees.depths.min() > 10.55
