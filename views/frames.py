@@ -73,6 +73,12 @@ def _control(control: Control, settings: Settings, drawing: Drawing) -> dict[str
     return shown
 
 
+def _heights(scene: Scene) -> list[str]:
+    """The rows share the board equally, except that a table with a row to itself takes only what it needs."""
+    tables, names = {table.name for table in scene.tables}, [set(row.split()) for row in scene.rows]
+    return ["fit-content(45%)" if row <= tables and names.count(row) == 1 else "minmax(0,1fr)" for row in names]
+
+
 def frame(state: State, drawing: Drawing, scene: Scene, notices: Sequence[str] = ()) -> Frame:
     """The page for `state`, showing `scene`."""
     page, settings = macros("page"), state.settings()
@@ -82,7 +88,7 @@ def frame(state: State, drawing: Drawing, scene: Scene, notices: Sequence[str] =
         **_fixed_regions(state.question, state.view.key),
         "notices": page.notices(notices),
         "sentence": page.sentence(scene, drawing.problem),
-        "board": page.board(scene, placed),
+        "board": page.board(scene, placed, _heights(scene)),
         "below": page.below([table for table in scene.tables if table.name not in placed], scene),
         **{f"caption-{figure.name}": page.caption(figure) for figure in scene.figures},
         **{f"table-{table.name}": page.table(table) for table in scene.tables if table.name in placed},

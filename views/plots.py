@@ -15,7 +15,7 @@ import holoviews.plotting.bokeh  # registers the backend
 import numpy as np
 from bokeh.core.properties import field, value
 from bokeh.document import Document
-from bokeh.models import CustomJSHover, CustomJSTickFormatter, FixedTicker, HoverTool, Range1d
+from bokeh.models import AllLabels, CustomJSHover, CustomJSTickFormatter, FixedTicker, HoverTool, NoOverlap, Range1d
 
 from iglass_core.cache import cached
 
@@ -102,6 +102,7 @@ def _dress(plot: Any, index: int, shape: _AxisShape, theme: str, zoom: float) ->
         look = {"font": FONT, "font_size": f"{size * zoom:.0f}px", "color": colors[role]}
         axis.update(**{f"{part}_text_{key}": setting for key, setting in look.items()})
     axis.formatter = CustomJSTickFormatter(code="return window.iglassTick(tick, ticks)")
+    axis.major_label_policy = AllLabels() if shape.upright or index else NoOverlap()
     if shape.fixed:
         axis.update(ticker=FixedTicker(ticks=[]), major_label_orientation=np.pi / 2 * shape.upright)
     else:

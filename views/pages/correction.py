@@ -89,7 +89,7 @@ def draw(settings: Settings) -> Scene:
         sentence,
         facts,
         [inversion, overshoot],
-        tables=[Table("times", f"The times, at θ = {number(settings[THETA], 6)}", ["", *columns], rows)],
+        tables=[Table("times", f"The times, at θ = {number(settings[THETA], 6)}", ["time", *columns], rows)],
         layout=["inversion overshoot"] * 2 + ["inversion times"],
         notes=[units.note],
         hint="Click the left figure to choose a GLASS time.",

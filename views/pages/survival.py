@@ -100,10 +100,7 @@ def draw(settings: Settings) -> Scene:
         [
             f.line(x, exact, "exact", "exact", width=3),
             f.line(x, approximate, "approximate", "approximate", width=3),
-            f.band(x, 0, exact, "exact", "area = bias"),
-            f.text(
-                0.12 * bias * units.factor, 0.06, [f"bias {number(bias * units.factor)}"], anchor="above right", size=16
-            ),
+            f.band(x, 0, exact, "exact", f"area = bias = {number(bias * units.factor)}"),
         ],
         alt="The exact and approximate curves fall from 1 towards 0. The area under the exact curve is the bias.",
     )

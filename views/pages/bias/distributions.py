@@ -47,7 +47,7 @@ def _figure(pair: SpeciesPair, tau: float, zeros: dict[str, float], glass: Float
             bars.append(_histogram(estimates, bins, name, k, f"simulated {NAMES[name]}"))
     # The chance of exactly 0 is a bar to the left of 0, with that area.
     start = min(starts.values())
-    width, shown = (end - start) / 14, [name for name, chance in zeros.items() if chance > 0]
+    width, shown = (end - start) / 10, [name for name, chance in zeros.items() if chance > 0]
     right = -width * np.arange(len(shown)) * k
     heights, chances = [zeros[name] / width / k for name in shown], [f"{number(100 * zeros[n], 2)}%" for n in shown]
     tips = [f"{NAMES[name]} is exactly 0 with chance {chance}" for name, chance in zip(shown, chances, strict=True)]
@@ -56,7 +56,7 @@ def _figure(pair: SpeciesPair, tau: float, zeros: dict[str, float], glass: Float
         "distributions",
         "Where the estimates fall",
         f.Axis(units.label("estimate"), low * k, end * k),
-        f.Axis("density", 0),
+        f.Axis("density", 0, 1.18 * max([*heights, *(layer.along("y").max() for layer in layers)])),
         [
             *bars,
             f.boxes(right - width * k, 0, right, heights, shown, "exactly 0 (area = chance)", tips, 0.75),
@@ -83,7 +83,7 @@ def _scene(pair: SpeciesPair, tau: float, glass: Floats, units: Units) -> Scene:
         missed = (pair.estimate(glass) - tau) * k
         how = f"simulated, {len(glass):,} studies"
         rows.append(["iGLASS", missed.mean(), missed.var(), np.mean(missed**2), np.mean(missed == -tau * k), how])
-    header = ["", units.label("bias"), units.label("variance", 2), units.label("MSE", 2), "chance of 0", "values are"]
+    header = ["estimator", "bias", "variance", "MSE", "chance of 0", "values are"]
     facts = {
         "glass_bias": units.fact(errors["glass"].bias, "exact"),
         "iglass_bias": Fact(float(rows[1][1]), how="exact"),
@@ -94,8 +94,8 @@ def _scene(pair: SpeciesPair, tau: float, glass: Floats, units: Units) -> Scene:
         "GLASS has a bias of {glass_bias}. iGLASS leaves {iglass_bias}, and its MSE is {mse_ratio} of GLASS's.",
         facts,
         [_figure(pair, tau, {name: float(error.zero) for name, error in errors.items()}, glass, units)],
-        tables=[Table("errors", "The error of each estimator", header, rows)],
-        layout=["distributions"] * 5 + ["errors"] * 2,
+        tables=[Table("errors", f"Errors, in {units.name} (squared for variance and MSE)", header, rows)],
+        layout=["distributions", "errors"],
         notes=[units.note],
     )
 
