@@ -12,7 +12,7 @@ import numpy as np
 from ..checks import Floats, Ints
 from .clustering import Hierarchy
 from .sizes import Risks, Sizes
-from .studies import Flags
+from .studies import Flags, Studies
 
 #: A data set fails a test below this chance.
 LEVELS = {"zeros": 0.04, "crowding": 0.004, "ties": 0.002, "rates": 0.003}
@@ -21,7 +21,12 @@ _OUTLIER_LEVEL = 0.001
 _OUTLIER_GAPS = 40  # against which a lone gap is judged
 _SIZE_RATIO = 12.0  # by which a population may be larger than its ancestor and raise no alarm
 _LOWEST = (3, 8, 20, 50)
-_ROUNDING = (0.001, 0.05)  # a step in times that always counts as rounding, and one that never does, over the mean gap
+_ROUNDING = (0.0004, 0.02)  # in coalescent units, a step that always counts as rounding and one that never does
+#: In steps: the distances within which two times tie, and are close. True trees tie in 24% of close pairs.
+TIE_REACH = np.array([2.5, 10.5])
+_TIED_SHARE = 0.3
+_MOST_PAIRS = 200  # many pairs share their times, so no number of them counts for more
+_MOST_STEPS = 1e8
 
 
 def most_outliers(loci: int) -> int:
@@ -116,37 +121,37 @@ def crowding(arrivals: Arrivals) -> Floats:
     return np.where(tests > 0, chance * tests.sum(axis=1, keepdims=True), 1.0).clip(max=1.0)
 
 
-def tie_window(arrivals: Arrivals) -> Ints:
-    """The number of lowest gaps among which ties are counted."""
-    return np.minimum(arrivals.count, np.maximum(24, arrivals.count // 4))
+def tie_step(sizes: Sizes, precision: float) -> Floats:
+    """For each data set, the coarsest step in times that counts as rounding, as far as the scale is known."""
+    pooled = np.nan_to_num(sizes.pooled, nan=1.0)
+    finest = _ROUNDING[0] * np.fmin(pooled, 10 * sizes.branches.min(axis=1))
+    return np.clip(precision, finest, _ROUNDING[1] * pooled)
 
 
-def tie_chances(arrivals: Arrivals, precision: float) -> tuple[Flags, Floats]:
-    """For each gap in the window, whether it is 0, and twice the chance that rounding alone would make it so."""
-    window = tie_window(arrivals)
-    inside = np.arange(window.max()) < window[..., None]
-    total = arrivals.total(window)
-    step = np.divide(precision * window, total, out=np.zeros(total.shape), where=total > 0).clip(*_ROUNDING)
-    widest = inside.shape[2]
-    tied = arrivals.times[..., 1 : widest + 1] <= arrivals.times[..., :widest] * (1 + 1e-9)
-    return tied & inside, -np.expm1(-step[..., None] * arrivals.waiting[..., :widest]) * inside
+def close_pairs(studies: Studies, step: Floats, reaches: Floats) -> Ints:
+    """How many pairs of a data set's coalescences lie within each of `reaches` steps, shaped (sets, reaches).
+
+    The youngest are left out: they crowd against 0 on true trees too.
+    """
+    sets = studies.tree // studies.loci
+    times = studies.gaps / step[sets]
+    used = (times > 2 * TIE_REACH[1]) & (times < _MOST_STEPS)
+    sets = sets[used]
+    line = np.sort(times[used] + sets * 2 * _MOST_STEPS)
+    later = (np.searchsorted(line, line + reach) - np.arange(len(line)) - 1 for reach in reaches)
+    return np.array([np.bincount(sets, count, studies.sets) for count in later], dtype=np.int64).T
 
 
-def ties(arrivals: Arrivals, precision: float) -> Floats:
-    """For each split, whether more loci tie than rounding explains, as when times come from counts of mutations."""
-    from scipy.special import bdtrc
+def ties(studies: Studies, step: Floats) -> Floats:
+    """For each data set, whether coalescences tie more often than rounding explains, as counts of mutations do.
 
-    tied, chances = tie_chances(arrivals, precision)
-    trials = tie_window(arrivals).clip(1)
-    parts = tied.sum(axis=2), trials, chances.sum(axis=2)
+    On true trees, pairs of times that tie to within rounding are a fixed share of those that are merely close.
+    """
+    from scipy.special import betainc
 
-    def tail(found: Ints, trials: Ints, expected: Floats) -> Floats:
-        return np.asarray(bdtrc(found - 1, trials, expected / trials), np.float64)
-
-    alone = tail(*parts)
-    together = tail(*(part.sum(axis=1, keepdims=True) for part in parts))
-    worst = alone == alone.min(axis=1, keepdims=True)  # it answers for the evidence of all splits together
-    return np.minimum(alone * alone.shape[1], np.where(worst, together, 1.0))
+    tied, close = close_pairs(studies, step, TIE_REACH).T
+    weight = _MOST_PAIRS / close.clip(_MOST_PAIRS)
+    return np.where(tied > 0, betainc(tied.clip(1) * weight, (close - tied) * weight + 1, _TIED_SHARE), 1.0)
 
 
 def rate_scores(risk: Risks, sizes: Sizes, tree: Hierarchy) -> tuple[Floats, Floats, Flags]:

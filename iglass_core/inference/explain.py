@@ -14,13 +14,13 @@ from .result import Check, Node
 
 _QUESTIONS = {
     "zeros": "Do the earliest times lie above 0?",
-    "ties": "Do the loci's earliest times differ?",
+    "ties": "Do the times of coalescences differ?",
     "crowding": "Do the loci's earliest times crowd against the split?",
     "rates": "Do the loci share one rate?",
 }
 _FAULTS = {
     "zeros": "Some loci join two species at about time 0, as gene trees estimated from few mutations do",
-    "ties": "Many loci give the same earliest time, as gene trees estimated from sequences do",
+    "ties": "Many coalescences share a time, as they do in gene trees estimated from sequences",
     "crowding": "The earliest times trail off below the rest, as they do when gene trees carry error or rates differ",
     "rates": "A locus's deep and shallow times rise together, so the loci do not share one rate",
 }
@@ -89,7 +89,7 @@ def checks(minima: Minima, names: tuple[str, ...]) -> tuple[Check, ...]:
     for name, chances in minima.chances.items():
         least = chances.min(axis=1)
         sample = int(np.argsort(least)[len(least) // 2])
-        split = -1 if name == "rates" else chances.shape[1] - 1 - int(chances[sample, ::-1].argmin())
+        split = -1 if chances.shape[1] == 1 else chances.shape[1] - 1 - int(chances[sample, ::-1].argmin())
         x, y, expected, x_label, y_label = _PLOTS[name](minima, sample, split)
         chance, species = float(least[sample]), minima.tree.clades(names, sample)[split]
         found.append(
@@ -108,17 +108,11 @@ def _zeros(minima: Minima, sample: int, split: int) -> Plot:
     return np.arange(1, len(times) + 1, dtype=np.float64), times, floor, _RANK, _TIME
 
 
-def _ties(minima: Minima, sample: int, split: int) -> Plot:
-    tied, chances = (part[sample, split] for part in evidence.tie_chances(minima.arrivals, minima.precision))
-    shown = np.flatnonzero(chances)
-    x_label, y_label = _RANK, "loci that tie with the one before (count so far)"
-    return (
-        (shown + 2).astype(np.float64),
-        np.cumsum(tied[shown], dtype=np.float64),
-        np.cumsum(chances[shown]) / 2,
-        x_label,
-        y_label,
-    )
+def _ties(minima: Minima, sample: int, _split: int) -> Plot:
+    step, reaches = minima.tie_step[[sample]], np.arange(0.5, evidence.TIE_REACH[1] + 1, dtype=np.float64)
+    (pairs,) = evidence.close_pairs(minima.studies.select(np.array([sample])), step, reaches).astype(np.float64)
+    x_label, y_label = "distance between two coalescence times (input units)", "pairs within this distance (count)"
+    return reaches * step, pairs, pairs[-1] * reaches / reaches[-1], x_label, y_label
 
 
 def _crowding(minima: Minima, sample: int, split: int) -> Plot:

@@ -37,6 +37,10 @@ class Minima:
     def sizes(self) -> Sizes:
         return estimate_sizes(self.risks)
 
+    @property
+    def tie_step(self) -> Floats:
+        return evidence.tie_step(self.sizes, self.precision)
+
     @cached_property
     def rate_scores(self) -> tuple[Floats, Floats, Flags]:
         return evidence.rate_scores(self.risks, self.sizes, self.tree)
@@ -48,7 +52,7 @@ class Minima:
             return {}
         return {
             "zeros": evidence.zeros(self.arrivals),
-            "ties": evidence.ties(self.arrivals, self.precision),
+            "ties": evidence.ties(self.studies, self.tie_step)[:, None],
             "crowding": evidence.crowding(self.arrivals),
             "rates": evidence.rates(*self.rate_scores)[:, None],
         }

@@ -3,13 +3,13 @@
 import numpy as np
 
 from ..checks import Floats, Ints
+from ..species_tree import MAX_SPECIES
 from ..trees import GeneTrees
 from .studies import Studies, spans, tied
 
-MAX_SPECIES = 5_000
 MAX_CELLS = 10**7
 """The most loci times species."""
-MAX_PAIRS = 2 * 10**10
+MAX_PAIRS = 5 * 10**9
 """The most pairs of tips, summed over loci."""
 _TIPS_IN_SAMPLES = 10**6
 _PAIRS_IN_SAMPLES = 3 * 10**7
@@ -31,7 +31,7 @@ def prepare(trees: GeneTrees, species: Ints, rates: Floats, factors: Floats, non
     ):
         if count > most:
             raise ValueError(f"the data have {count:,} {what}, and the limit is {most:,}. Use fewer loci or tips.")
-    affordable = max(min(_TIPS_IN_SAMPLES // tips, _PAIRS_IN_SAMPLES // pairs), 20)
+    affordable = max(min(_TIPS_IN_SAMPLES // tips, _PAIRS_IN_SAMPLES // max(pairs, 1)), 20)
     sets = min(samples.max(), affordable, max(MAX_CELLS // (n * max(n, trees.loci)), 1))
     chosen = (firsts + (2 * np.arange(sets)[:, None] + 1) * samples // (2 * sets)).ravel()
     at = spans(trees.offsets[chosen], lengths[chosen])

@@ -107,7 +107,7 @@ class Check:
     passed, chance
         The verdict, and the chance of evidence this strong under the model, allowing for the number of splits.
     species
-        The split that the points show: the one with the strongest evidence.
+        The split that the points show: the one with the strongest evidence, or the root for "ties" and "rates".
     x, y, x_label, y_label
         The points, and the axes' names with their units.
     expected

@@ -50,6 +50,14 @@ def test_the_default_survives_estimated_trees_and_unequal_rates(fault, lineages,
     assert np.mean(covered) > 0.85
 
 
+def test_few_long_loci_are_known_by_their_ties_also_when_rounded():
+    for seed in range(1, 6):
+        result = infer(rounded(estimate_gene_trees(true_trees(3, 20, seed), 5_000, 0.01, seed), 1.0, 6))
+        (check,) = (check for check in result.checks if check.name == "ties")
+        assert (result.method, check.passed) == ("mean", False)
+        assert check.y[2] > 1.5 * check.expected[2]
+
+
 def test_error_without_ties_is_caught_by_crowding():
     times = np.random.default_rng(1).exponential(size=(200, 1)) + np.random.default_rng(2).normal(4, 0.7, (200, 1))
     result = infer(GeneTrees.from_arrays("AB", [[0, 1]] * 200, times))
