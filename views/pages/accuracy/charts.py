@@ -44,12 +44,13 @@ class Measure:
         return both[:, self.node - 1] if self.node else both
 
     def facts(self, run: Run, unit: str = "") -> dict[str, Fact]:
-        """Each method's value at the sliders, such as "glass_bias", and its standard error, "glass_bias_error"."""
+        """Each value at the sliders, such as "glass_bias", its standard "…_error" and twice that, "…_margin"."""
         found = {}
         for method in self.methods:
             value, error = self.of(getattr(run.here, method))
-            found[f"{method}_{self.name}"] = Fact(value, unit, "simulated" * (method == "default"), 2 + (unit == "%"))
+            found[f"{method}_{self.name}"] = Fact(value, unit, "simulated", 2 + (unit == "%"))
             found[f"{method}_{self.name}_error"] = Fact(error, unit, digits=2)
+            found[f"{method}_{self.name}_margin"] = Fact(2 * error, unit, digits=1)
         return found
 
 
@@ -148,9 +149,10 @@ def _completed(scene: Scene, run: Run, settings: Settings, node: int) -> Scene:
         "kept": Fact(100 * run.here.kept, "%", "simulated"),
     }
     count = counted(max(sets), "data set") if min(sets) == max(sets) else f"{min(sets):,} to {max(sets):,} data sets"
+    has_nodes = any(figure.name.startswith("node") for figure in scene.figures)
     limited = any(point.sets < settings[SETS] for point in run.design.points)
     notes = [
-        f"Bars are ±2 standard errors, from {count} a point{', since the work has a ceiling' * limited}. "
+        f"Bars and ± are 2 standard errors, from {count} a point{', since the work has a ceiling' * limited}. "
         "The paper's iGLASS is told that every population has size 1. Our default is told nothing; at the dotted line "
         f"it kept the minima in {number(100 * run.here.kept)}% of data sets, and took means in the rest.",
         f"The species tree, in coalescent units: {here.tree.newick()}",
@@ -160,7 +162,7 @@ def _completed(scene: Scene, run: Run, settings: Settings, node: int) -> Scene:
         facts={**facts, **scene.facts},
         actions=[Action("Average over the nodes", {NODE: 0})] if node else [],
         notes=[*scene.notes, *notes],
-        hint="Click a point to move the slider or to choose the node.",
+        hint="Click a curve to move the slider there." + " Click a node to follow it." * has_nodes,
         progress=run.progress,
     )
 

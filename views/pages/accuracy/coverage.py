@@ -14,8 +14,8 @@ def answer(run: Run, node: int) -> Scene:
     sentence = (
         "With {study} the data give no population size, and so no interval."
         if math.isnan(facts["default_coverage"].value)
-        else "With {study}, our default's intervals hold the true height in {default_coverage} of data sets, "
-        f"{where(node)}, with a standard error of {{default_coverage_error}}."
+        else "With {study}, our default's intervals hold the true height in {default_coverage} ± "
+        f"{{default_coverage_margin}} of data sets, {where(node)}."
     )
     axis = f.Axis("intervals that hold the truth (%)", high=100.3)
     target = f.segments(-math.inf, [95, 85], math.inf, [95, 85], ["a", "grid"], "95%", width=1.5)  # 85 stays in sight

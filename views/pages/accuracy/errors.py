@@ -8,11 +8,11 @@ from .runs import Run
 
 def answer(run: Run, node: int) -> Scene:
     bias, mse = Measure("bias", node), Measure("mse", node)
-    bias_axis, mse_axis = f.Axis("bias (coalescent units)"), f.Axis("MSE (coalescent units²)", log=True)
+    bias_axis, mse_axis = f.Axis("coal. units"), f.Axis("coal. units²", log=True)
     zero, none = f.rule(y=0, dash="solid", width=1), f.rule()
     return Scene(
-        f"With {{study}}, the bias {where(node)} is {{glass_bias}} coalescent units for GLASS, {{iglass_bias}} for "
-        "the paper's iGLASS and {default_bias} for our default.",
+        f"With {{study}}, the bias {where(node)} is {{glass_bias}} for GLASS, {{iglass_bias}} for the paper's iGLASS "
+        "and {default_bias} ± {default_bias_margin} for our default, in coalescent units.",
         {**bias.facts(run), **mse.facts(run)},
         [
             curves(

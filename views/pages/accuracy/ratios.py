@@ -11,8 +11,9 @@ def answer(run: Run, node: int) -> Scene:
     glass = f.rule("glass", "GLASS", y=1, dash="solid", width=3)
     alt = "Each correction's {} over that of GLASS. Nearer to 0 is better."
     return Scene(
-        "With {study}, the paper's iGLASS has {iglass_bias_ratio} times the bias of GLASS and {iglass_mse_ratio} times "
-        f"its MSE, {where(node)}. Our default has {{default_bias_ratio}} and {{default_mse_ratio}}.",
+        "With {study}, the paper's iGLASS has {iglass_bias_ratio} times the bias of GLASS and {iglass_mse_ratio} "
+        "times its MSE. Our default has {default_bias_ratio} ± {default_bias_ratio_margin} and {default_mse_ratio} ± "
+        "{default_mse_ratio_margin}.",
         {**bias.facts(run), **mse.facts(run)},
         [
             curves(run, "bias", f"Bias {where(node)}", f.Axis("bias ÷ bias of GLASS"), bias, glass, alt.format("bias")),

@@ -1,5 +1,6 @@
 """The tests by which the automatic method chooses between minima and means."""
 
+import textwrap
 from collections.abc import Iterator
 
 import numpy as np
@@ -18,27 +19,23 @@ from .analysis import CONTROLS, Analysis, scenes
 from .inputs import EXAMPLE
 
 _MOST_POINTS = 1000
-#: For each test: the x axis, the y axis, and what its line shows.
-_WORDS = {
-    "zeros": ("loci, from the earliest", "time (the trees' units)", "below this counts as 0"),
-    "ties": ("loci, from the earliest", "ties so far", "what rounding explains"),
-    "crowding": ("loci, from the earliest", "time (the trees' units)", "the model"),
-    "rates": ("lateness below the root split (score)", "lateness above it (score)", "the model: no trend"),
-}
 
 
 def _figure(check: Check) -> f.Figure:
-    across, up, model = _WORDS[check.name]
+    quantity, _, unit = check.y_label.removesuffix(")").rpartition(
+        " ("
+    )  # a low figure's axis has room for the unit alone
+    model = "the least allowed" if check.name == "zeros" else "the model"
     shown = np.unique(np.linspace(0, len(check.x) - 1, min(len(check.x), _MOST_POINTS)).round().astype(int))
     shown = shown[np.argsort(check.x[shown], kind="stable")]
     verdict = "Yes" if check.passed else "No"
     return f.Figure(
         check.name,
         f"{check.question} {verdict}.",
-        f.Axis(across),
-        f.Axis(up),
+        f.Axis(textwrap.fill(check.x_label, 44)),
+        f.Axis(unit),
         [
-            f.points(check.x[shown], check.y[shown], "exact" if check.passed else "approximate", "loci", size=6),
+            f.points(check.x[shown], check.y[shown], "exact" if check.passed else "approximate", quantity, size=6),
             f.line(check.x[shown], check.expected[shown], "ink", model, dash="dotted", width=2),
         ],
         alt=f"{check.y_label} against {check.x_label}. The chance under the model is {number(check.chance, 2)}.",
