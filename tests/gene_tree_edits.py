@@ -33,9 +33,9 @@ def mislabelled(trees: GeneTrees, locus: int, one: str, other: str) -> GeneTrees
 
 
 def with_missing(trees: GeneTrees, share: float, rng: np.random.Generator) -> GeneTrees:
-    """With each tip but the first of each tree dropped at random."""
+    """With each tip but the first two of each tree dropped at random."""
     keep = rng.random(len(trees.tips)) >= share
-    keep[trees.offsets[:-1]] = True
+    keep[trees.offsets[:-1]] = keep[trees.offsets[:-1] + 1] = True
     kept = np.flatnonzero(keep)
     return replace(
         trees,
