@@ -1,7 +1,6 @@
 """A dated species tree and the GLASS tree on one time axis, with the present at the left."""
 
 import math
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -106,11 +105,6 @@ def _span(result: Inference, truth: Tree | None) -> float:
     return max(filter(None, times), default=1.0)
 
 
-def _tick(label: str, most: int) -> str:
-    """Bokeh would typeset a tick between $$, \\( or \\[ as TeX; a word joiner keeps it text."""
-    return re.sub(r"(\$(?=\$)|\\(?=[(\[]))", "\\1\u2060", shorten(label, most))
-
-
 def _numbered(x: Floats, y: Floats, first: list[int]) -> NDArray[np.bool_]:
     """The splits, `first` and then from the root down, whose numbers have room; x is a share of the axis."""
     n = len(x) + 1
@@ -178,7 +172,7 @@ def figure(
             "",
             n - 0.4,
             -1.8 * step if len(ruler) else -0.6,
-            ticks={at: _tick(s, label_width) for s, at in rows.items() if at % step == 0},
+            ticks={at: shorten(s, label_width) for s, at in rows.items() if at % step == 0},
         ),
         [
             f.rule("grid", x=ruler, dash="solid", width=1),

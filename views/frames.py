@@ -120,5 +120,5 @@ def difference(old: Frame, new: Frame) -> Frame:
         before, now = old.get("plots", {}).get(name, {}), new["plots"][name]
         return changed(before, now) if before.get("document") == now["document"] else now
 
-    regions = changed(old.get("regions", {}), new["regions"])
-    return {**new, "regions": regions, "plots": {name: plot(name) for name in new["plots"]}}
+    parts = {part: changed(old.get(part, {}), new[part]) for part in ("regions", "controls")}
+    return {**new, **parts, "plots": {name: plot(name) for name in new["plots"]}}

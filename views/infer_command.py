@@ -53,6 +53,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     output.add_argument("--newick", metavar="FILE", help="write the dated tree")
     output.add_argument("--nexus", metavar="FILE", help="write the dated tree with its intervals, for FigTree")
     output.add_argument("--csv", metavar="FILE", help="write a row for each split")
+    output.add_argument("--figure", metavar="FILE", help="draw the dated tree, as .svg, .pdf or .png")
     output.add_argument("--overwrite", action="store_true", help="replace output files that exist, but never an input")
 
 
@@ -70,7 +71,10 @@ def run(args: argparse.Namespace) -> int:
     ]
     outputs = [(Path(name), writer) for name, writer in writers if name is not None]
     inputs = [Path(name) for name in (*paths, args.map, args.loci) if name is not None]
-    check_files(inputs, [path for path, _ in outputs], args.overwrite)
+    figures = [] if args.figure is None else [Path(args.figure)]
+    check_files(inputs, [*(path for path, _ in outputs), *figures], args.overwrite)
+    if any(path.suffix.lower() not in (".svg", ".pdf", ".png") for path in figures):
+        raise ValueError(f"the name of the --figure file must end in .svg, .pdf or .png, unlike {args.figure}")
 
     with _Progress("Reading") as progress:
         trees = read_gene_trees(paths, each_tree=args.each_tree, non_clock=args.non_clock, progress=progress)
@@ -88,6 +92,12 @@ def run(args: argparse.Namespace) -> int:
 
     for path, writer in outputs:
         path.write_text(writer(result), encoding="utf-8", errors="backslashreplace")
+    for path in figures:
+        from . import dated_tree
+        from .export.picture import picture
+
+        drawn, size = dated_tree.figure(result), dated_tree.size(result)
+        path.write_bytes(picture(drawn, path.suffix[1:].lower(), [result.reason], size))
     say(json.dumps(result.to_dict(), allow_nan=False) + "\n" if args.json else writing.to_table(result))
     return 0
 

@@ -21,7 +21,8 @@ from .scene import Scene
 from .state import LESSON, PIN, PRESENT, THEME, VIEW, State
 from .uploads import Arrival
 
-_SLICE = 0.1  # seconds of work between two pictures of an unfinished scene
+_FIRST_SLICE = 0.025  # seconds of work before the first picture of an unfinished scene
+_SLICE = 0.08  # and between two later ones
 File = tuple[str, bytes]
 
 
@@ -40,14 +41,15 @@ class Visitor:
     def reply(self, message: Any) -> Frame:
         """Act on a message, which is not trusted, and return what the page must change."""
         extra: Frame = {}
+        more = message == {"more": True}
         try:
-            if message != {"more": True}:
+            if not more:
                 self._notices, self._saving = [], None
                 extra = _download(self._act(message))
             extra |= self._save_more()
         except Exception as error:
             self._notices, extra = [explain(error)], {"refused": True}
-        drawing = self._current().advance(_SLICE)
+        drawing = self._current().advance(_SLICE if more else _FIRST_SLICE)
         try:
             new = self._frame(drawing)
         except Exception as error:

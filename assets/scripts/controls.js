@@ -13,7 +13,7 @@ function showValue(control, text) {
   const field = control.querySelector("[id^=set-]")
   if (field.type === "checkbox") field.checked = text === "1"
   else if (field.type === "file") control.querySelector(".files").textContent = text
-  else if (!field.typing) field.value = text
+  else if (!field.typing && field.value !== text) field.value = text
 }
 
 // `waiting` has the keys whose newer values the server has not seen yet.
@@ -39,14 +39,17 @@ function base64Of(blob) {
 }
 
 // A websocket message has a size limit, so files travel in pieces.
-async function upload(key, files, link) {
-  let pieces = [], size = 0, first = true
+async function upload(key, files, link, tell) {
+  const total = files.reduce((sum, file) => sum + file.size, 0)
+  let pieces = [], size = 0, first = true, sent = 0
   for (const file of files) {
     for (let start = 0; start === 0 || start < file.size; start += UPLOAD_PIECE) {
       const piece = file.slice(start, start + UPLOAD_PIECE)
       pieces.push([file.name, await base64Of(piece), start === 0])
       size += piece.size + file.name.length
+      sent += piece.size
       if (size >= UPLOAD_PIECE) {
+        tell(`Uploading: ${Math.floor((100 * sent) / total)}%`)
         if ((await link.send({upload: key, pieces, first, last: false})).refused) return
         ;[pieces, size, first] = [[], 0, false]
       }
@@ -75,7 +78,7 @@ function watchControls(root, link, alarm) {
       const files = [...target.files]
       target.value = ""
       if (files.reduce((sum, file) => sum + file.size, 0) > target.dataset.limit) alarm(target.dataset.refusal)
-      else if (files.length) upload(key, files, link).catch((error) => alarm(`The file could not be read: ${error.message}`))
+      else if (files.length) upload(key, files, link, alarm).then(() => alarm(""), (error) => alarm(`The file could not be read: ${error.message}`))
     } else if (target.value.length > target.dataset.limit) {
       target.typing = true
       alarm(`That text has more than ${Number(target.dataset.limit).toLocaleString("en")} characters, the most that this box takes.`)

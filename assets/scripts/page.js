@@ -59,7 +59,7 @@ function save({name, content}) {
 // `post` carries a message to the server. `address` is null where the page owns the browser's address.
 function startPage(parent, shell, post, address) {
   parent.innerHTML = shell
-  const root = parent.firstElementChild, regions = {}, plots = new Map(), ownsTab = address === null
+  const root = parent.firstElementChild, regions = {}, controls = {}, plots = new Map(), ownsTab = address === null
   const alarm = (text) => (root.querySelector(".alarm").textContent = text)
   let page = {}, paused = false
   root.classList.toggle("embedded", !ownsTab)
@@ -96,7 +96,7 @@ function startPage(parent, shell, post, address) {
     root.classList.toggle("guided", Boolean(page.guided))
     root.classList.toggle("veiled", Boolean(page.veiled))
     showRegions(root, regions, frame.regions)
-    showControls(root, frame.controls, waiting)
+    showControls(root, Object.assign(controls, frame.controls), waiting)
     showPlots(root, plots, frame.plots, (message) => link.send(message))
     showProgress(frame.progress)
     if (ownsTab) {

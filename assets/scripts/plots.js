@@ -69,7 +69,9 @@ class Plot {
         model.axis_label = this.axes[name[0]] = part.label
         if (part.ticks) {
           model.ticker.ticks = part.ticks.map(([at]) => at)
-          model.major_label_overrides = new Map(part.ticks)
+          // Bokeh would typeset a bare string such as $$x$$ as TeX.
+          const {PlainText} = Bokeh.require("models/text/plain_text")
+          model.major_label_overrides = new Map(part.ticks.map(([at, text]) => [at, new PlainText({text})]))
         }
       } else if (name.startsWith("layer-")) {
         const data = {}

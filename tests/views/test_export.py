@@ -23,7 +23,7 @@ def test_every_figure_exports_and_its_script_gives_its_numbers(view, tmp_path, c
         for figure in result.scene.figures:
             result.save(tmp_path / "a.svg", figure.name)
             words = " ".join("".join(ElementTree.parse(tmp_path / "a.svg").getroot().itertext()).split())
-            assert all(text in words for text in (figure.title, figure.x.label, figure.y.label))
+            assert all(" ".join(text.split()) in words for text in (figure.title, figure.x.label, figure.y.label))
             result.save(tmp_path / "a.py", figure.name)
             runpy.run_path(tmp_path / "a.py")
             assert capsysbinary.readouterr().out.decode() == result.csv(figure.name)

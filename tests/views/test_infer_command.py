@@ -160,3 +160,10 @@ def test_collapsed_minima_fail_the_model_check(shared, command):
     result = result_of(command(folder / "stem_sistrurus.tre", "--map", folder / "stem_sistrurus.yaml", "--json"))
     assert [time < 1e-5 for time in glass_times(result)] == [True] * 4 + [False] * 2
     assert result["method"] == "mean"
+
+
+def test_the_figure_names_the_species_and_a_wrong_ending_is_refused(command):
+    assert command("t.tre", "--split", "_", "--figure", "tree.svg")[0] == 0
+    assert ">Ç</text>" in Path("tree.svg").read_text("utf-8")
+    status, _, errors = command("t.tre", "--figure", "tree.jpg")
+    assert (status, ".svg, .pdf or .png" in errors) == (2, True)

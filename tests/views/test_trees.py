@@ -190,7 +190,7 @@ def test_labels_stay_text():
     assert not any("<img" in html for html in reply["regions"].values())
     result = infer(parse_gene_trees(text))
     figure = dated_tree.figure(result)
-    assert not any("$$" in tick or len(tick) > 60 for tick in figure.y.ticks.values())
+    assert not any(len(tick) > 60 for tick in figure.y.ticks.values())
     svg = ElementTree.fromstring(picture(figure, "svg", [], dated_tree.size(result)))
     assert {ODD[0], "=1+1", "{time}"} <= set(svg.itertext())
 

@@ -21,10 +21,10 @@ def find(scene: Scene, name: str | None) -> Figure:
     for figure in scene.figures:
         if name in (None, figure.name):
             return figure
+    if not scene.figures:
+        raise ValueError(f"there is no figure here. {plain(scene.sentence, scene.facts)}")
     names = ", ".join(figure.name for figure in scene.figures)
-    raise ValueError(
-        f"there is no figure called {name!r:.60}; choose from {names}" if names else "there is no figure here"
-    )
+    raise ValueError(f"there is no figure called {name!r:.60}; choose from {names}")
 
 
 def numbers(figure: Figure) -> str:

@@ -22,7 +22,6 @@ from ..figures import DASHES, Figure, Layer
 from ..text import number
 from ..theme import THEMES, color
 
-FORMATS = ("svg", "pdf", "png")
 _POINT = 0.75  # points a pixel
 _MARKERS = {"circle": "o", "ring": "o", "square": "s", "diamond": "D", "triangle": "^"}
 _COLORS = THEMES["light"]
