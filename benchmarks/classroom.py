@@ -36,6 +36,7 @@ class Student:
         )
         token = generate_jwt_token(generate_session_id())
         self.socket = await websocket_connect(request, subprotocols=["bokeh", token], max_message_size=2**27)
+        self.socket.protocol.set_nodelay(True)  # as browsers do, or each message waits 40 ms for an acknowledgement
         await self._read("ACK")
         await self._write("PULL-DOC-REQ", {})
         self.model = (await self._read("PULL-DOC-REPLY"))["doc"]["roots"][0]["id"]

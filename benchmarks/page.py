@@ -31,40 +31,49 @@ for (const name of ["fill", "fillText", "stroke", "drawImage"]) {
   CanvasRenderingContext2D.prototype[name] = function () {
     draw.apply(this, arguments)
     watch.last = performance.now()
-    if (watch.burst === undefined || watch.last - watch.burst < 50) watch.burst = watch.last
+    watch.long ||= isWorking()
+    if (watch.burst === undefined || watch.last - watch.burst < 20) watch.burst = watch.last
   }
 }
+window.isWorking = () => Bokeh.index.roots[0].shadow_el.querySelector(".working") !== null
 for (const type of ["keydown", "pointerdown"]) addEventListener(type, () => (watch = {start: performance.now()}), true)
 """
 QUIET = "(quiet) => performance.now() - (watch.last ?? watch.start + 2000) > quiet"
 
 
-def painted(page, first: bool = False) -> float | None:
-    """Seconds to the end of painting, or with `first` to the end of the first picture. None if nothing is painted."""
-    page.wait_for_function(
-        f"(quiet) => ({QUIET})(quiet) || ({str(first).lower()} && watch.burst < watch.last)", arg=400
-    )
+def painted(page) -> float | None:
+    """Seconds to the end of painting; for work that fills in with progress, to the end of its first picture."""
+    page.wait_for_function(f"({QUIET})(400) || (watch.long && watch.burst < performance.now() - 60)")
     watch = page.evaluate("watch")
-    return (watch["burst" if first else "last"] - watch["start"]) / 1000 if "last" in watch else None
+    return (watch["burst" if watch.get("long") else "last"] - watch["start"]) / 1000 if "last" in watch else None
 
 
-def opening(page, url: str, first: bool = False) -> float:
+def opening(page, url: str) -> float:
     page.goto(url)
-    page.wait_for_function("watch.last")
-    page.wait_for_function(QUIET, arg=0 if first else 1200)
-    return painted(page, first)
+    page.wait_for_function(f"watch.last && (watch.long || ({QUIET})(1200))")
+    return painted(page)
 
 
-def presses(page, key: str = "ArrowRight", first: bool = False) -> dict[str, list[float]]:
-    """For each slider that repaints, the time of each press."""
-    times = {}
+def presses(page, key: str = "ArrowRight") -> tuple[dict[str, list[float]], bool]:
+    """For each slider that repaints, the time of each press; and whether any started long work."""
+    times, long = {}, False
     for slider in page.locator("[role=slider]:visible:not(.idle *)").all():
         for _ in range(PRESSES):
             slider.press(key)
-            if (taken := painted(page, first)) is None:
+            if (taken := painted(page)) is None:
                 break
             times.setdefault(slider.get_attribute("id") or "", []).append(taken)
-    return times
+            if page.evaluate("watch.long"):
+                long = True
+                stop(page)
+    return times, long
+
+
+def stop(page) -> None:
+    """Stop long work, so that the next press is timed from rest."""
+    page.locator(".page").evaluate("(page) => page.querySelector('.working [data-tool=pause]')?.click()")
+    page.locator(".page[aria-busy=false]").wait_for()
+    page.wait_for_function(QUIET, arg=100)
 
 
 @contextlib.contextmanager
@@ -104,7 +113,7 @@ def measure() -> Iterator[Row]:
             with peer(app, *arguments) as url, new_page() as page:
                 opened = first_picture(url)
                 opening(page, url)
-                return opened, statistics.median(presses(page)[""])
+                return opened, statistics.median(presses(page)[0][""])
 
         plain_opening, plain = peer_times(os.environ.get("IGLASS_PEER_APP", OWN_PEER))
         _, dynamic = peer_times(OWN_PEER, "dynamic")
@@ -116,17 +125,17 @@ def measure() -> Iterator[Row]:
                 for key, question in view.questions.items():
                     url = f"{server.url}?view={view.key}&show={key}"
                     page.goto(url)
-                    page.locator(".page:has(h1)").wait_for()
-                    long = page.locator(".working").count() > 0
                     page.locator(".page[aria-busy=false]:not(.working)").wait_for()
-                    if not (times := presses(page, first=long)):
+                    times, long = presses(page)
+                    if not times:
                         continue
                     medians.append(max(map(statistics.median, times.values())))
                     work = f"key press to paint, slowest slider: {view.key}"
                     work += f", {question.name.lower()}" * (len(view.questions) > 1) + " (first picture)" * long
                     yield Row(work, medians[-1], "plain app", plain, 5)
-                    opening(page, f"{url}&n_a=100&n_b=100&L=100000", first=True)
-                    extremes += [t for each in presses(page, "ArrowLeft", first=True).values() for t in each]
+                    opening(page, f"{url}&n_a=100&n_b=100&L=100000")
+                    stop(page)
+                    extremes += [t for each in presses(page, "ArrowLeft")[0].values() for t in each]
             yield Row("the median of those", statistics.median(medians), "DynamicMap app", dynamic, 2)
             yield Row("the slowest of those", max(medians), "DynamicMap app", dynamic, 2)
             work = "key press to first picture from n = 100 and L = 100,000, 95th percentile"
@@ -134,5 +143,5 @@ def measure() -> Iterator[Row]:
             opening(page, f"{server.url}?view=survival")
             for view in VIEWS.values():
                 page.locator(f"#view-{view.key}").click()
-                switches.append(painted(page, first=True))
+                switches.append(painted(page))
             yield Row("switching views, median", statistics.median(filter(None, switches)))

@@ -1,11 +1,10 @@
 """The exact survival curve and mean, beside PhaseGen.
 
 In PhaseGen, V is the reward that accumulates while no lineage has descendants in both species. That needs its joint
-state space, which grows so fast that the larger case is stopped after `LIMIT` seconds: its ratio is a lower bound.
+state space, which has 6,770 states for 5 + 5 lineages, and passes its limit of a million for 10 + 10.
 """
 
 import logging
-import multiprocessing
 import time
 from collections.abc import Iterator
 
@@ -15,7 +14,6 @@ from iglass_core import SpeciesPair
 
 from .common import Row, seconds
 
-LIMIT = 120
 V = np.linspace(0.005, 0.5, 100)
 
 
@@ -38,14 +36,14 @@ def with_phasegen(n: int) -> tuple[float, float]:
 
 
 def measure() -> Iterator[Row]:
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        pool.apply(with_phasegen, (2,))  # PhaseGen compiles on first use, which is not counted
-        for n in (5, 10):
-            pair = SpeciesPair(n, n)
-            ours = seconds(lambda pair=pair: (pair.survival(V, 0), pair.mean_overshoot(0)))
-            try:
-                peer, (theirs, mean) = "PhaseGen", pool.apply_async(with_phasegen, (n,)).get(LIMIT)
-                assert np.isclose(mean, pair.mean_overshoot(0), rtol=1e-4)
-            except multiprocessing.TimeoutError:
-                peer, theirs = "PhaseGen, stopped unfinished", LIMIT
-            yield Row(f"exact survival curve and mean, {n} + {n} lineages", ours, peer, theirs, 100)
+    with_phasegen(2)  # PhaseGen compiles on first use, which is not counted
+    for n in (5, 10):
+        pair, work = SpeciesPair(n, n), f"exact survival curve and mean, {n} + {n} lineages"
+        ours = seconds(lambda pair=pair: (pair.survival(V, 0), pair.mean_overshoot(0)))
+        try:
+            theirs, mean = with_phasegen(n)
+        except MemoryError:
+            yield Row(f"{work} (PhaseGen refuses: too many states)", ours)
+        else:
+            assert np.isclose(mean, pair.mean_overshoot(0), rtol=1e-4)
+            yield Row(work, ours, "PhaseGen", theirs, 100)

@@ -17,6 +17,7 @@ import psutil
 from tornado.ioloop import PeriodicCallback
 from tornado.netutil import bind_sockets
 from tornado.process import task_id
+from tornado.websocket import WebSocketClosedError
 
 
 def _free_port(address: str, port: int) -> int:
@@ -78,6 +79,8 @@ def serve(address: str, port: int, workers: int, origins: Sequence[str], *, brow
     from .registry import VIEWS
 
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(message)s")
+    # A tab that closes while its reply is on the way is no fault.
+    logging.getLogger("asyncio").addFilter(lambda log: not (log.exc_info and log.exc_info[0] is WebSocketClosedError))
     sys.setswitchinterval(0.001)  # the event loop takes turns with the threads that compute
     _prepare(["", "view=survival&tau=0&n_a=100&n_b=100"], when_idle=False)
     later = [f"view={view.key}&show={question}" for view in VIEWS.values() for question in view.questions]

@@ -21,7 +21,7 @@ from .scene import Scene
 from .state import LESSON, PIN, PRESENT, THEME, VIEW, State
 from .uploads import Arrival
 
-_FIRST_SLICE = 0.025  # seconds of work before the first picture of an unfinished scene
+_FIRST_SLICE = 0.015  # seconds of work before the first picture of an unfinished scene
 _SLICE = 0.08  # and between two later ones
 File = tuple[str, bytes]
 
