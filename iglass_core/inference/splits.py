@@ -1,6 +1,6 @@
 """iGLASS for a batch of splits, each with its own lineages, population sizes and loci."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,12 +10,12 @@ from ..checks import Floats, Ints
 from ..lineages import thin
 from ..overshoot import HORIZON, MAX_SAMPLE, Overshoot
 from ..panels import doubling_rule, power_above, solve
+from .series import FEW, REACH, Series, modes, thinned
 from .studies import Flags, distinct_rows
 
 TAIL = 0.025
 _TOLERANCE = 1e-7  # of the correction
 _NEGLIGIBLE = 1e-10
-_REACH = 20.0  # mean overshoots, beyond which V lies with a chance of 2e-9
 _GROUPS_AT_ONCE = 2048
 
 
@@ -41,8 +41,21 @@ class Side:
 
     def at(self, time: Floats, factors: Floats) -> "Side":
         """The same branch from `time` on."""
-        pmf = thin(self.pmf, self.elapsed(time, factors))
-        return Side(capped(pmf, pmf.shape[-1]), np.maximum(time, self.start), self.size)
+        pmf = self.pmf
+        if pmf.shape[-1] > FEW:
+            pmf = thin(pmf, self.elapsed(time, factors))
+        elif pmf.shape[-1] > 1:
+            pmf = np.maximum(thinned(modes(pmf), self.elapsed(time, factors)), 0.0).transpose(1, 2, 0)
+        return Side(pmf, np.maximum(time, self.start), self.size).trimmed()
+
+    @property
+    def most(self) -> Ints:
+        """The most lineages that each split may have."""
+        return ((self.pmf > _NEGLIGIBLE) * np.arange(1, self.pmf.shape[-1] + 1)).max(axis=(1, 2))
+
+    def trimmed(self) -> "Side":
+        """The same, without the counts of lineages that no split has."""
+        return replace(self, pmf=capped(self.pmf, self.pmf.shape[-1]))
 
     def __getitem__(self, rows: Ints | slice) -> "Side":
         return Side(self.pmf[rows], self.start[rows], self.size[rows])
@@ -70,14 +83,15 @@ class Splits:
 
     def estimate(self) -> Floats:
         """The τ with τ + E[V] = `glass`, or 0 if there is none (Jewett & Rosenberg 2012, Eq. 2)."""
-        return self._undo(np.ones(len(self.glass)), Splits._mean_excess)
+        return self._undo(np.ones(len(self.glass)), mean=True)
 
     def interval(self, support: Floats) -> tuple[Floats, Floats]:
         """The τ for which P(V ≥ glass − τ) is 0.025 and 0.975.
 
         A size that rests on `support` = c coalescences turns P = exp(−H) into (1 + H/c)^−c.
         """
-        low, high = (self._undo(support * np.expm1(-np.log(p) / support), Splits._hazard) for p in (TAIL, 1 - TAIL))
+        levels = support * np.expm1(-np.log([[TAIL], [1 - TAIL]]) / support)
+        low, high = self[np.tile(np.arange(len(support)), 2)]._undo(levels.ravel(), mean=False).reshape(2, -1)
         return low, high
 
     def fits_table(self, time: Floats) -> Flags:
@@ -93,29 +107,58 @@ class Splits:
         """The rate of coalescence between the sides with one lineage each, in units of 1 / `size`."""
         return self.loci @ (1 / self.factors)
 
-    def _undo(self, level: Floats, statistic: Callable[["Splits", Floats], Floats]) -> Floats:
-        """`glass` less the cut at which `statistic` reaches `level`; it is at least cut · `_least_rate` / `size`."""
-        times, step = self.glass.copy(), max(1, _GROUPS_AT_ONCE // len(self.factors))
-        most = np.minimum(self.glass, level * self.size / self._least_rate)
-        for start in range(0, len(times), step):
-            rows = slice(start, start + step)
-            part = self[rows]._since(self.glass[rows] - most[rows])
-            if part.a.pmf.shape[-1] == part.b.pmf.shape[-1] == 1:
-                times[rows] -= most[rows]
-            else:
-                times[rows] -= part._cut(level[rows], most[rows], statistic)
-        return times
+    def _undo(self, level: Floats, mean: bool) -> Floats:
+        """`glass` less the cut at which cut / E[V] if `mean`, or else −log P(V ≥ cut), reaches `level`.
 
-    def _cut(self, level: Floats, most: Floats, statistic: Callable[["Splits", Floats], Floats]) -> Floats:
-        tried, excess = np.zeros(len(most)), np.full(len(most), -1.0)
+        Either is at least cut · `_least_rate` / `size`, and just that with one lineage a side.
+        """
+        cuts = np.minimum(self.glass, level * self.size / self._least_rate)
+        if self.a.pmf.shape[-1] > 1 or self.b.pmf.shape[-1] > 1:
+            for rows, part in self._parts(self.glass - cuts):
+                cuts[rows] = part._cut(level[rows], cuts[rows], mean)
+        return self.glass - cuts
 
-        def rising(cut: Floats) -> Floats:
-            new = np.flatnonzero(cut != tried)  # the solver repeats the points that it has settled
-            if len(new):
-                tried[new], excess[new] = cut[new], statistic(self[new], cut[new]) / level[new] - 1
-            return excess.copy()
+    def _parts(self, earliest: Floats) -> Iterator[tuple[Ints, "Splits"]]:
+        """The splits for τ no younger than `earliest`, in small batches. Those with few lineages are kept apart."""
+        step = max(1, _GROUPS_AT_ONCE // len(self.factors))
+        for start in range(0, len(earliest), step):
+            rows = np.arange(start, min(start + step, len(earliest)))
+            part = self[start : start + step]._since(earliest[rows])
+            if part._few or self.approximate:
+                yield rows, part
+                continue
+            few = np.maximum(part.a.most, part.b.most) <= FEW
+            for own in filter(len, map(np.flatnonzero, (few, ~few))):
+                yield rows[own], replace(part[own], a=part.a[own].trimmed(), b=part.b[own].trimmed())
 
-        return solve(rising, np.zeros(len(most)), most, _TOLERANCE)
+    @property
+    def _few(self) -> bool:
+        return not self.approximate and max(self.a.pmf.shape[-1], self.b.pmf.shape[-1]) <= FEW
+
+    def _cut(self, level: Floats, most: Floats, mean: bool) -> Floats:
+        if self.a.pmf.shape[-1] == self.b.pmf.shape[-1] == 1:
+            return most
+        if self._few:
+            weights = [(side, modes(side.pmf)) for side in (self.a, self.b)]
+
+            def statistic(cut: Floats) -> Floats:
+                a, b = (thinned(own, side.elapsed(self.glass - cut, self.factors)) for side, own in weights)
+                v = Series(a, b, self.loci, self.factors)
+                return cut / self.size / v.mean() if mean else v.hazard(cut / self.size)
+        else:
+            tried, values = np.zeros((2, len(most)))
+
+            def statistic(cut: Floats) -> Floats:
+                new = np.flatnonzero(cut != tried)  # the solver repeats the points that it has settled
+                if len(new):
+                    part, tried[new] = self[new], cut[new]
+                    values[new] = part._mean_excess(cut[new]) if mean else part._hazard(cut[new])
+                return values
+
+        def excess(cut: Floats) -> Floats:
+            return (statistic(cut) if cut.any() else cut) / level - 1
+
+        return solve(excess, np.zeros(len(most)), most, _TOLERANCE)
 
     def _since(self, time: Floats) -> "Splits":
         """The same splits with fewer lineages and groups, for τ no younger than `time`."""
@@ -161,7 +204,7 @@ class Splits:
 
     def _mean_excess(self, cut: Floats) -> Floats:
         """`cut` / E[V] if the splits are that far below `glass`."""
-        reach = _REACH / self._least_rate.min()
+        reach = REACH / self._least_rate.min()
         parts = self._overshoots(self.glass - cut, reach)
         quickest = np.sum([part.initial_rate / factor for factor, part in parts.items()], axis=0).max()
         first = min(power_above(1 / quickest), *(part.panels.first + power_above(f) for f, part in parts.items()))

@@ -139,24 +139,32 @@ class _Merges:
 
     def coalesce(self, present: Ints, count: Ints, start: float, end: float, size: float) -> None:
         """Run one population from `start` to `end`, and leave its survivors in `present` and `count`."""
-        width, nodes = present.shape[1], present.reshape(-1)
-        rows = np.flatnonzero(count > 1)
+        nodes, rows = present.reshape(-1), np.flatnonzero(count > 1)
         time = np.full(len(rows), start, dtype=np.float64)
-        while len(rows):
-            k = count[rows]
-            pairs = k * (k - 1)
-            time = time + self.rng.standard_exponential(len(rows)) * (2 * size) / pairs
-            early = time < end
-            if not early.all():
-                rows, k, pairs, time = rows[early], k[early], pairs[early], time[early]
-            i, j = np.divmod((self.rng.random(len(rows)) * pairs).astype(np.int64), k - 1)
-            base, made = rows * width, self.made[rows]
-            i, j, slot = base + i, base + j + (j >= i), rows * (self.tips - 1) + made
-            self.children[0][slot], self.children[1][slot], self.heights[slot] = nodes[i], nodes[j], time
-            nodes[i] = self.tips + made
-            nodes[j] = nodes[base + k - 1]
-            self.made[rows], count[rows] = made + 1, k - 1
-            rows, time = rows[k > 2], time[k > 2]
+        first, second = self.children
+        # For each locus still merging: its number, its lineages, its place in `nodes`, its next merge's slot and node.
+        made = self.made[rows]
+        state = np.array([rows, count[rows], rows * present.shape[1], rows * (self.tips - 1) + made, self.tips + made])
+        self.made += count
+        count[rows] = 1
+        while len(time):
+            pairs = state[1] * (state[1] - 1)
+            time += self.rng.standard_exponential(len(time)) * (2 * size) / pairs
+            if time.max() >= end:
+                early = time < end
+                count[state[0, ~early]] = state[1, ~early]
+                state, pairs, time = state.compress(early, axis=1), pairs[early], time[early]
+            _, k, base, slot, node = state
+            k -= 1
+            i, j = np.divmod((self.rng.random(len(time)) * pairs).astype(np.int64), k)
+            i, j = base + i, base + j + (j >= i)
+            first[slot], second[slot], self.heights[slot] = nodes[i], nodes[j], time
+            nodes[i] = node
+            nodes[j] = nodes[base + k]
+            state[3:] += 1
+            if k.min(initial=2) == 1:
+                state, time = state.compress(k > 1, axis=1), time[k > 1]
+        self.made -= count
 
     def by_height(self) -> tuple[Ints, Floats]:
         """The children and heights of the merges, renumbered from the youngest."""
