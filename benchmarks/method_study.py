@@ -7,6 +7,8 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
+from operator import add
 from pathlib import Path
 
 import dendropy
@@ -79,13 +81,12 @@ def true_trees(source: Source) -> Table:
         "minima kept",
     ]
     for (name, tree), lineages in itertools.product(TREES.items(), (1, 3)):
-        kept, every = Tally(tree), Tally(tree)
-        for _ in range(4):
-            trees = source.trees(tree, lineages, 20 * 1_000)
-            studies = Studies(len(tree.names), np.ones(20), np.diff(trees.offsets), trees.tips, trees.gaps)
-            kept.add(studies, kept_only=True)
-            every.add(studies)
-        some, whole = kept.accuracy(), every.accuracy()
+        sets = [source.trees(tree, lineages, 20 * 1_000) for _ in range(4)]
+        batches = [Studies(len(tree.names), np.ones(20), np.diff(s.offsets), s.tips, s.gaps) for s in sets]
+        some, whole = (
+            reduce(add, (Tally.of(tree, batch, kept_only) for batch in batches)).accuracy()
+            for kept_only in (True, False)
+        )
         yield [
             name,
             str(lineages),

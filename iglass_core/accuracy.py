@@ -1,8 +1,8 @@
 """How close the methods come to a known species tree, as in Figures 6 and 7 of Jewett & Rosenberg (2012)."""
 
-from collections import deque
-from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
 
 import numpy as np
 
@@ -68,7 +68,7 @@ class Score:
 
 @dataclass(frozen=True, eq=False)
 class Accuracy:
-    """The scores over the `replicates` data sets so far.
+    """The scores over `replicates` data sets.
 
     Attributes
     ----------
@@ -87,28 +87,6 @@ class Accuracy:
     iglass: Score
     default: Score
     kept: float
-
-
-def stream_accuracy(
-    species_tree: SpeciesTree, loci: int, lineages: Lineages, replicates: int, seed: int | None = 1
-) -> Iterator[Accuracy]:
-    """The scores so far, after each batch of about a tenth of a second. The arguments are those of `accuracy`."""
-    if not isinstance(species_tree, SpeciesTree):
-        raise TypeError(f"species_tree must be a SpeciesTree, not {type(species_tree).__name__}")
-    n, tips = len(species_tree.names), sum(sample_sizes(species_tree, lineages))
-    loci = whole("loci", loci, 1, min(MAX_TIPS // tips, MAX_CELLS // n))
-    replicates, rng = whole("replicates", replicates, 1, MAX_REPLICATES), generator(seed)
-    step = max(1, _WORK_AT_ONCE // (loci * tips + 4 * n * n))
-
-    def batches() -> Iterator[Accuracy]:
-        tally = Tally(species_tree)
-        for done in range(0, replicates, step):
-            genes = simulate_gene_trees(species_tree, lineages, loci * min(step, replicates - done), rng)
-            order, gaps = genes.leaf_order()
-            tally.add(Studies(n, np.ones(loci), np.full(len(order), tips), genes.species[order.ravel()], gaps.ravel()))
-            yield tally.accuracy()
-
-    return batches()
 
 
 def accuracy(
@@ -136,60 +114,78 @@ def accuracy(
     >>> round(result.glass.absolute_bias, 2), result.default.absolute_bias < 0.01
     (0.1, True)
     """
-    return deque(stream_accuracy(species_tree, loci, lineages, replicates, seed), maxlen=1)[0]
+    return Tally.simulated(species_tree, loci, lineages, replicates, seed).accuracy()
 
 
+@dataclass(frozen=True, eq=False)
 class Tally:
-    """Running sums of the three methods' errors on data sets from one species tree."""
+    """Sums of the three methods' errors on data sets from one species tree. Adding two tallies pools their data sets.
 
-    def __init__(self, species_tree: SpeciesTree) -> None:
-        n = len(species_tree.names)
-        heights = np.array(species_tree.heights[n:])
-        order = np.argsort(heights, kind="stable")
-        self._truth: Hierarchy = from_merges([[list(pair) for pair in species_tree.children[n:]]], heights[None])
-        self._heights, self._clades = heights[order], tuple(species_tree.clades[n + k] for k in order)
-        self._replicates = self._kept = 0
-        # For the methods, the four quantities and the nodes with their mean: Σ x, Σ x², Σ x · GLASS's x, and a count.
-        self._sums = np.zeros((4, 3, 4, n))
+    `sums` holds Σ x, Σ x², Σ x · GLASS's x and a count, each for the three methods, the four quantities of
+    `_quantities`, and the nodes with their mean.
+    """
 
-    def add(self, studies: Studies, kept_only: bool = False) -> None:
+    species_tree: SpeciesTree
+    replicates: int
+    kept: int
+    sums: Floats
+
+    @classmethod
+    def of(cls, species_tree: SpeciesTree, studies: Studies, kept_only: bool = False) -> "Tally":
         """Score these data sets, whose species are numbered as the tree's; if `kept_only`, not those given to means."""
+        n = studies.species
+        heights = np.array([species_tree.heights[n:]])
+        truth = from_merges([[list(pair) for pair in species_tree.children[n:]]], heights)
         minima, one = Minima(studies), Sizes.known(1.0, studies)
-        values = np.empty((3, studies.sets, *self._sums.shape[2:]))
-        values[0] = self._quantities(from_minima(minima, one, "glass"))
-        values[1] = self._quantities(from_minima(minima, one, "pairwise"))
+        values = np.empty((3, studies.sets, 4, n))
+        values[0] = _quantities(from_minima(minima, one, "glass"), truth)
+        values[1] = _quantities(from_minima(minima, one, "pairwise"), truth)
         kept: Flags = np.ones(studies.sets, dtype=bool)
         for sets, method, dates in auto(minima):
-            values[2, sets], kept[sets] = self._quantities(dates), method != "mean"
+            values[2, sets], kept[sets] = _quantities(dates, truth), method != "mean"
         if kept_only:
             values = values[:, kept]
         known = ~np.isnan(values)
         values[~known] = 0.0
-        self._sums += [part.sum(axis=1) for part in (values, values**2, values * values[0], known)]
-        self._replicates += values.shape[1]
-        self._kept += int(kept.sum())
+        sums = np.array([part.sum(axis=1) for part in (values, values**2, values * values[0], known)])
+        return cls(species_tree, values.shape[1], int(kept.sum()), sums)
 
-    def _quantities(self, dates: Dates) -> Floats:
-        """The error, its square, coverage and a right topology, shaped (sets, 4, nodes and their mean)."""
-        order = np.argsort(dates.tree.heights, axis=1, kind="stable")
-        heights, low, high = (np.take_along_axis(x, order, axis=1) for x in (dates.tree.heights, dates.low, dates.high))
-        errors = heights - self._heights
-        covered = np.where(np.isnan(high), np.nan, (low <= self._heights) & (self._heights <= high))
-        right = np.broadcast_to(dates.tree.has_shape(self._truth.meeting[0])[:, None], errors.shape)
-        by_node = np.stack([errors, errors**2, covered, right], axis=1)
-        return np.concatenate([by_node, by_node.mean(axis=2, keepdims=True)], axis=2)
+    @classmethod
+    def simulated(
+        cls, species_tree: SpeciesTree, loci: int, lineages: Lineages, replicates: int, seed: int | None = 1
+    ) -> "Tally":
+        """Simulate data sets and score them, in memory that does not grow with their number. See `accuracy`."""
+        if not isinstance(species_tree, SpeciesTree):
+            raise TypeError(f"species_tree must be a SpeciesTree, not {type(species_tree).__name__}")
+        n, tips = len(species_tree.names), sum(sample_sizes(species_tree, lineages))
+        loci = whole("loci", loci, 1, min(MAX_TIPS // tips, MAX_CELLS // n))
+        replicates, rng = whole("replicates", replicates, 1, MAX_REPLICATES), generator(seed)
+        step = max(1, _WORK_AT_ONCE // (loci * tips + 4 * n * n))
+
+        def batch(done: int) -> Tally:
+            genes = simulate_gene_trees(species_tree, lineages, loci * min(step, replicates - done), rng)
+            order, gaps = genes.leaf_order()
+            studies = Studies(n, np.ones(loci), np.full(len(order), tips), genes.species[order.ravel()], gaps.ravel())
+            return cls.of(species_tree, studies)
+
+        return reduce(add, map(batch, range(0, replicates, step)))
+
+    def __add__(self, other: "Tally") -> "Tally":
+        if other.species_tree != self.species_tree:
+            raise ValueError("only tallies of one species tree can be added")
+        replicates, kept = self.replicates + other.replicates, self.kept + other.kept
+        return replace(self, replicates=replicates, kept=kept, sums=self.sums + other.sums)
 
     def accuracy(self) -> Accuracy:
-        """The scores of all that were added."""
-        count = np.where(self._sums[3] > 0, self._sums[3], np.nan)
-        means, squares, products = self._sums[:3] / count
+        """The scores, with their standard errors."""
+        count = np.where(self.sums[3] > 0, self.sums[3], np.nan)
+        means, squares, products = self.sums[:3] / count
         freedom = np.where(count > 1, count - 1, np.nan)
         errors = np.sqrt((squares - means**2).clip(0) / freedom)
         glass = np.where(means[0] != 0, means[0], np.nan)
         ratios = means / glass
-        ratio_errors = np.sqrt((squares - 2 * ratios * products + ratios**2 * squares[0]).clip(0) / freedom) / abs(
-            glass
-        )
+        residuals = (squares - 2 * ratios * products + ratios**2 * squares[0]).clip(0)
+        ratio_errors = np.sqrt(residuals / freedom) / abs(glass)
 
         def errors_of(method: int, nodes: slice | int) -> Errors:
             bias, mse, coverage = (Figure(means[method, q, nodes], errors[method, q, nodes]) for q in range(3))
@@ -200,5 +196,18 @@ class Tally:
             Score(errors_of(m, slice(-1)), errors_of(m, -1), Figure(means[m, 3, -1], errors[m, 3, -1]))
             for m in range(3)
         )
-        kept = self._kept / max(self._replicates, 1)
-        return Accuracy(self._replicates, self._clades, self._heights, first, second, third, kept)
+        tree, n = self.species_tree, len(self.species_tree.names)
+        order = n + np.argsort(tree.heights[n:], kind="stable")
+        clades, heights = tuple(tree.clades[node] for node in order), np.array(tree.heights)[order]
+        return Accuracy(self.replicates, clades, heights, first, second, third, self.kept / max(self.replicates, 1))
+
+
+def _quantities(dates: Dates, truth: Hierarchy) -> Floats:
+    """The error, its square, coverage and a right topology, shaped (sets, 4, nodes and their mean)."""
+    order, true = np.argsort(dates.tree.heights, axis=1, kind="stable"), np.sort(truth.heights[0])
+    heights, low, high = (np.take_along_axis(x, order, axis=1) for x in (dates.tree.heights, dates.low, dates.high))
+    errors = heights - true
+    covered = np.where(np.isnan(high), np.nan, (low <= true) & (true <= high))
+    right = np.broadcast_to(dates.tree.has_shape(truth.meeting[0])[:, None], errors.shape)
+    by_node = np.stack([errors, errors**2, covered, right], axis=1)
+    return np.concatenate([by_node, by_node.mean(axis=2, keepdims=True)], axis=2)

@@ -4,7 +4,7 @@ import msprime_trees
 import numpy as np
 import pytest
 
-from iglass_core.accuracy import PAPER_TREES, Tally, accuracy, stream_accuracy
+from iglass_core.accuracy import PAPER_TREES, Tally, accuracy
 from iglass_core.inference import infer
 from iglass_core.inference.studies import Studies
 from iglass_core.pair import SpeciesPair
@@ -25,9 +25,8 @@ def test_a_batch_scores_as_infer_does_one_at_a_time():
     tips, gaps = genes.leaf_order()
     gaps[:40] *= np.random.default_rng(1).gamma(5, 0.2, (40, 1))  # one data set with unequal rates
     gaps[50] /= 20  # and one with an outlier
-    tips, tally = genes.species[tips], Tally(tree)
-    tally.add(studies_of(GeneTrees.from_arrays(tree.names, tips, gaps), 40))
-    scores = tally.accuracy()
+    tips = genes.species[tips]
+    scores = Tally.of(tree, studies_of(GeneTrees.from_arrays(tree.names, tips, gaps), 40)).accuracy()
     sets = [GeneTrees.from_arrays(tree.names, tips[i : i + 40], gaps[i : i + 40]) for i in range(0, 320, 40)]
     assert (infer(sets[0]).method, infer(sets[1]).outliers, scores.kept) == ("mean", ("11",), 7 / 8)
     for score, options in [
@@ -66,9 +65,8 @@ def test_one_locus_has_the_right_topology_as_often_as_its_gene_tree():
 @pytest.mark.parametrize("name", TREES)
 @pytest.mark.parametrize("lineages", [1, 3])
 def test_the_default_beats_the_paper_on_msprimes_trees(name, lineages, replicates=1_000):
-    tally = Tally(TREES[name])
-    tally.add(studies_of(msprime_trees.gene_trees(TREES[name], [lineages] * 5, 20 * replicates, seed=1), 20), True)
-    scores = tally.accuracy()
+    trees = msprime_trees.gene_trees(TREES[name], [lineages] * 5, 20 * replicates, seed=1)
+    scores = Tally.of(TREES[name], studies_of(trees, 20), kept_only=True).accuracy()
     assert scores.replicates >= 0.98 * replicates
     assert scores.default.absolute_bias <= scores.iglass.absolute_bias / 2
     assert scores.default.overall.mse_ratio.value <= 0.6
@@ -82,15 +80,25 @@ def test_tenfold_uneven_sizes_keep_the_coverage_and_the_minima(sizes):
     assert accuracy(tree, 300, 1, 200).kept >= 0.95
 
 
-def test_scores_stream_in_and_a_seed_repeats_them():
-    steps = list(stream_accuracy(TREES["relaxed"], 100, 3, 250, seed=5))
-    assert 1 < len(steps) == len({step.replicates for step in steps})
-    assert steps[-1].replicates == 250
-    again = accuracy(TREES["relaxed"], 100, 3, 250, seed=5)
-    assert (again.default.nodes.mse.value == steps[-1].default.nodes.mse.value).all()
+def test_a_seed_repeats_the_scores_of_several_batches():
+    first, again, other = (Tally.simulated(TREES["relaxed"], 100, 3, 250, seed) for seed in (5, 5, 6))
+    assert first.replicates == 250
+    assert (first.sums == again.sums).all()
+    assert (first.sums != other.sums).any()
+
+
+def test_tallies_add_up_to_the_tally_of_all_their_data_sets():
+    tree = TREES["anomalous"]
+    studies = studies_of(msprime_trees.gene_trees(tree, [2] * 5, 5 * 300, seed=1), 5)
+    first, second = (Tally.of(tree, studies.select(sets)) for sets in np.split(np.arange(300), [40]))
+    added, whole = first + second, Tally.of(tree, studies)
+    assert (added.replicates, added.kept) == (300, whole.kept)
+    assert added.sums == pytest.approx(whole.sums, abs=1e-5)
+    with pytest.raises(ValueError, match="one species tree"):
+        first + Tally.of(TREES["relaxed"], studies)
 
 
 @pytest.mark.parametrize("bad", [{"loci": 0}, {"loci": 10**8}, {"lineages": 101}, {"replicates": 0}, {"seed": -1}])
 def test_bad_arguments_are_refused_before_any_work(bad):
     with pytest.raises(ValueError, match=next(iter(bad))):
-        stream_accuracy(TREES["relaxed"], **{"loci": 5, "lineages": 1, "replicates": 10, **bad})
+        accuracy(TREES["relaxed"], **{"loci": 5, "lineages": 1, "replicates": 10, **bad})

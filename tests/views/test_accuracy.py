@@ -1,4 +1,4 @@
-"""The accuracy view's numbers, against closed forms and against one tally of all the data sets."""
+"""The accuracy view's numbers, against closed forms."""
 
 import base64
 
@@ -10,11 +10,7 @@ from iglass.views.pages.accuracy import design, runs
 from iglass.views.state import State
 from iglass.views.text import plain
 from iglass.views.visitor import Visitor
-from iglass_core.accuracy import PAPER_TREES, Tally
-from iglass_core.inference.studies import Studies
 from iglass_core.reading import parse_gene_trees
-from iglass_core.simulate.gene_trees import simulate_gene_trees
-from iglass_core.species_tree import SpeciesTree
 
 PAIR = "view=accuracy&tree=typed&newick=(A:3,B:3)&n_a=1&L=10&sets=1500"
 
@@ -54,25 +50,13 @@ def test_one_gene_tree_has_the_right_shape_as_often_as_theory_says():
     assert near(facts, "glass_topology", 100 * (1 - 2 / 3 * np.exp(-1)))
 
 
-def test_pooled_batches_agree_with_one_tally():
-    tree, rng = SpeciesTree.from_newick(PAPER_TREES["anomalous"]), np.random.default_rng(1)
-    whole, pooled = Tally(tree), None
-    for sets in (150, 50, 100):
-        genes, part = simulate_gene_trees(tree, 2, 5 * sets, rng), Tally(tree)
-        order, gaps = genes.leaf_order()
-        for tally in (whole, part):
-            tally.add(Studies(5, np.ones(5), np.full(len(order), 10), genes.species[order.ravel()], gaps.ravel()))
-        pooled = runs.pooled(pooled, part.accuracy()) if pooled else part.accuracy()
-    expected = whole.accuracy()
-    assert (pooled.replicates, pooled.kept) == (300, pytest.approx(expected.kept))
-    for method in ("iglass", "default"):
-        ours, theirs = getattr(pooled, method), getattr(expected, method)
-        pairs = [(ours.topology, theirs.topology)]
-        for part in ("nodes", "overall"):
-            pairs += zip(vars(getattr(ours, part)).values(), vars(getattr(theirs, part)).values(), strict=True)
-        for found, wanted in pairs:
-            assert found.value == pytest.approx(wanted.value, nan_ok=True)
-            assert found.error == pytest.approx(wanted.error, rel=0.15, nan_ok=True)
+def test_scores_stream_in_from_a_small_first_batch_to_the_number_asked_for():
+    runs.cached.clear()
+    plan = design.Design.of(State.at("view=accuracy&sets=333&n_a=2&L=7").settings())
+    steps = list(runs.runs(plan))
+    assert steps[0].here.replicates == 10
+    assert [step.progress for step in steps] == [*sorted({step.progress for step in steps[:-1]}), None]
+    assert [steps[-1].scores[point].replicates for point in plan.points] == [333] * 8
 
 
 def test_the_questions_share_their_simulations_and_a_seed_repeats_them(monkeypatch):
@@ -81,7 +65,7 @@ def test_the_questions_share_their_simulations_and_a_seed_repeats_them(monkeypat
     assert marks(first.figures[0], "GLASS")["x"].tolist() == [1, 2, 3, 4, 5, 10, 20]
     assert first.facts["sets"].value == 20
     with monkeypatch.context() as patch:
-        patch.delattr(runs, "accuracy")
+        patch.delattr(runs, "Tally")
         for show in ("ratios", "topology", "coverage"):
             assert scene_of(f"{address}&show={show}").facts["sets"].value == 20
     runs.cached.clear()
