@@ -39,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--clustering",
         choices=["single", "complete", "upgma", "wpgma", "nj"],
         default="single",
-        help="how the pairwise methods join species (default: single)",
+        help="how --method pairwise, approximate or glass joins species (default: single); others do not use it",
     )
     method.add_argument(
         "--theta",
@@ -49,7 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
     output = parser.add_argument_group("output")
-    output.add_argument("--json", action="store_true", help="print JSON in place of the table")
+    output.add_argument("--json", action="store_true", help="print JSON in place of the table; notes go to stderr too")
     output.add_argument("--newick", metavar="FILE", help="write the dated tree")
     output.add_argument("--nexus", metavar="FILE", help="write the dated tree with its intervals, for FigTree")
     output.add_argument("--csv", metavar="FILE", help="write a row for each split")
@@ -98,7 +98,11 @@ def run(args: argparse.Namespace) -> int:
 
         drawn, size = dated_tree.figure(result), dated_tree.size(result)
         path.write_bytes(picture(drawn, path.suffix[1:].lower(), [result.reason], size))
-    say(json.dumps(result.to_dict(), allow_nan=False) + "\n" if args.json else writing.to_table(result))
+    if args.json:
+        say(json.dumps(result.to_dict(), allow_nan=False) + "\n")
+        sys.stderr.writelines(f"Note: {note}\n" for note in result.notes)
+    else:
+        say(writing.to_table(result))
     return 0
 
 

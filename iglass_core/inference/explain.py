@@ -16,13 +16,13 @@ _QUESTIONS = {
     "zeros": "Do the earliest times lie above 0?",
     "ties": "Do the times of coalescences differ?",
     "crowding": "Do the loci's earliest times crowd against the split?",
-    "rates": "Do the loci share one rate?",
+    "rates": "Do the loci look as if they share one rate?",
 }
 _FAULTS = {
     "zeros": "Some loci join two species at about time 0, as gene trees estimated from few mutations do",
     "ties": "Many coalescences share a time, as they do in gene trees estimated from sequences",
     "crowding": "The earliest times trail off below the rest, as they do when gene trees carry error or rates differ",
-    "rates": "A locus's deep and shallow times rise together, so the loci do not share one rate",
+    "rates": "A locus's deep and shallow times rise together, as they do when rates differ or gene trees carry error",
 }
 _NAMES = {
     "nodewise": "the node-wise correction",
@@ -31,6 +31,7 @@ _NAMES = {
     "glass": "the uncorrected GLASS minima",
     "mean": "the mean-based estimate",
 }
+_ESTIMATED = ("zeros", "ties")
 _FEW_LOCI = 10
 _POINTS = 200
 _RANK, _TIME = "loci, from the earliest (count)", "first time between the two clades (input units)"
@@ -75,6 +76,8 @@ def notes(
         yield f"{named} far below the others at a node, as after mislabelling or introgression. {fate}."
     if faults and used != "mean":
         yield f"{_FAULTS[faults[0]]}; these dates rest on minima and are likely too young."
+    if set(faults) & set(_ESTIMATED):
+        yield "Whether the loci share one rate was not tested: error in the gene trees would look like unequal rates."
     if clustering != "single" and asked not in CLUSTERED:
         yield f"Clustering {clustering} was not used: it applies only to the methods {', '.join(CLUSTERED)}."
     if undated := sum(node.time is None for node in nodes):
@@ -84,9 +87,14 @@ def notes(
 
 
 def checks(minima: Minima, names: tuple[str, ...]) -> tuple[Check, ...]:
-    """Each test's verdict and evidence. Among the samples of posteriors, the one with the median chance speaks."""
-    found = []
+    """Each test's verdict and evidence. Among the samples of posteriors, the one with the median chance speaks.
+
+    "rates" takes each coalescence's time as true, so it is left out where zeros or ties show that they are estimates.
+    """
+    found: list[Check] = []
     for name, chances in minima.chances.items():
+        if name == "rates" and any(check.name in _ESTIMATED and not check.passed for check in found):
+            continue
         least = chances.min(axis=1)
         sample = int(np.argsort(least)[len(least) // 2])
         split = -1 if chances.shape[1] == 1 else chances.shape[1] - 1 - int(chances[sample, ::-1].argmin())

@@ -145,7 +145,8 @@ class Inference:
     scale_given
         Whether `scale` came from `theta` and not from the gene trees.
     checks
-        The tests of the minima. There are none for trees without a clock, or with too few loci.
+        The tests of the minima. There are none for trees without a clock, or with too few loci, and "rates" is left
+        out where "zeros" or "ties" fails.
     outliers
         The loci far below all others at some split. `auto` and `mean` leave them out.
     notes

@@ -28,8 +28,10 @@ def command(tmp_path, monkeypatch, capsys):
 
 def result_of(outcome):
     status, output, errors = outcome
-    assert (status, errors) == (0, "")
-    return json.loads(output)
+    assert status == 0
+    result = json.loads(output)
+    assert errors.splitlines() == [f"Note: {note}" for note in result["notes"]]
+    return result
 
 
 def refusal_of(outcome):
@@ -107,6 +109,11 @@ def test_the_command_prints_what_the_library_returns(options, command):
     Path("loci.csv").write_text("locus,rate\n1,2\n")
     arguments = [f"--{name}={value}" for name, value in options.items()]
     assert result_of(command("t.tre", "--json", *arguments)) == infer(read_gene_trees("t.tre"), **options).to_dict()
+
+
+def test_a_clustering_that_is_not_used_is_reported_beside_the_json(command):
+    assert "Clustering upgma was not used" in command("t.tre", "--json", "--clustering", "upgma")[2]
+    assert "not used" not in command("t.tre", "--json", "--clustering", "upgma", "--method", "pairwise")[2]
 
 
 def test_each_tree_makes_a_file_one_locus(command):

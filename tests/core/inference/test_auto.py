@@ -58,6 +58,12 @@ def test_few_long_loci_are_known_by_their_ties_also_when_rounded():
         assert check.y[2] > 1.5 * check.expected[2]
 
 
+def test_error_in_the_trees_is_not_reported_as_unequal_rates():
+    result = infer(estimate_gene_trees(true_trees(3, 300, seed=1), 500, 0.01))
+    assert [check.name for check in result.checks] == ["zeros", "ties", "crowding"]
+    assert any("one rate was not tested" in note for note in result.notes)
+
+
 def test_error_without_ties_is_caught_by_crowding():
     times = np.random.default_rng(1).exponential(size=(200, 1)) + np.random.default_rng(2).normal(4, 0.7, (200, 1))
     result = infer(GeneTrees.from_arrays("AB", [[0, 1]] * 200, times))
