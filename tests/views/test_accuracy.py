@@ -50,13 +50,17 @@ def test_one_gene_tree_has_the_right_shape_as_often_as_theory_says():
     assert near(facts, "glass_topology", 100 * (1 - 2 / 3 * np.exp(-1)))
 
 
-def test_scores_stream_in_from_a_small_first_batch_to_the_number_asked_for():
-    runs.cached.clear()
-    plan = design.Design.of(State.at("view=accuracy&sets=333&n_a=2&L=7").settings())
-    steps = list(runs.runs(plan))
-    assert steps[0].here.replicates == 10
-    assert [step.progress for step in steps] == [*sorted({step.progress for step in steps[:-1]}), None]
-    assert [steps[-1].scores[point].replicates for point in plan.points] == [333] * 8
+def test_scores_stream_in_and_a_moved_point_leaves_the_others_in_place(monkeypatch):
+    monkeypatch.setattr(runs, "_SECONDS_A_SCENE", 60)
+    reached = {}
+    before, after = (design.Design.of(State.at(f"view=accuracy&sets=333&n_a=2&L={n}").settings()) for n in (7, 8))
+    first, *_, last = runs.runs(before, reached)
+    assert (list(first.scores), last.progress) == ([before.here], None)
+    assert first.here.replicates < 30
+    assert [last.scores[point].replicates for point in before.points] == [333] * 8
+    moved = next(runs.runs(after, reached))
+    assert [point for point in after.points if moved.scores[point].replicates < 333] == [after.here]
+    assert set(reached) == set(after.points)
 
 
 def test_the_questions_share_their_simulations_and_a_seed_repeats_them(monkeypatch):

@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -15,17 +14,18 @@ from .design import Design, Point
 
 _TIPS_A_BATCH = 100_000  # about 50 ms
 _TIPS_A_SET = 60  # what a data set costs besides its tips
-_LEAST_SETS = 10  # the first batch, which is shown at once and must have standard errors
+_TIPS_AT_FIRST = 5_000
 _SECONDS_A_SCENE = 0.04
-_FIRST_SECONDS = 0.002  # after the first batch: enough to gather what is cached
 
 
 def _batches(point: Point) -> list[int]:
-    """The data sets in each batch."""
-    n, rest = len(point.tree.names), point.sets - _LEAST_SETS
+    """The data sets in each batch. The first two are small, for a quick first picture."""
+    n = len(point.tree.names)
     cost = point.loci * point.lineages * n + 4 * n * n + _TIPS_A_SET
-    count = max(1, min(round(rest * cost / _TIPS_A_BATCH), rest // _LEAST_SETS))
-    return [_LEAST_SETS, *(len(range(batch, rest, count)) for batch in range(count))]
+    first = min(max(_TIPS_AT_FIRST // cost, 2), point.sets // 2)
+    rest = point.sets - 2 * first
+    count = min(math.ceil(rest * cost / _TIPS_A_BATCH), rest)
+    return [first, first, *(len(range(batch, rest, count)) for batch in range(count))]
 
 
 @cached
@@ -47,29 +47,29 @@ class Run:
         return self.scores[self.design.here]
 
 
-def runs(design: Design) -> Iterator[Run]:
-    """Ever fuller scores. The point that has had the least time goes next, so those that are cached fill at once."""
+def runs(design: Design, reached: dict[Point, int]) -> Iterator[Run]:
+    """Ever fuller scores. Each point gets a first batch, and then all fill at the same pace.
+
+    `reached` counts each point's batches that this visitor has seen, and is kept up to date. They are cached, so they
+    go into the first scene, and the curves stay in place when a slider moves only one point.
+    """
+    for point in reached.keys() - design.points:
+        del reached[point]
+    reached.setdefault(design.here, 1)
     points = sorted(design.points, key=lambda point: point != design.here)
-    waiting = {point: deque(enumerate(_batches(point))) for point in points}
-    spent, last = dict.fromkeys(points, 0.0), dict.fromkeys(points, 0.0)
+    sizes = {point: _batches(point) for point in points}
+    steps = [(point, batch) for point in points for batch in range(len(sizes[point]))]
+    ready = [(point, batch) for point, batch in steps if batch < reached.get(point, 0)]
+    later = [(point, batch) for point, batch in steps if batch >= reached.get(point, 0)]
+    steps = ready + sorted(later, key=lambda step: (min(step[1], 2), step[1] / len(sizes[step[0]])))
     tallies: dict[Point, Tally] = {}
-
-    def run() -> Run:
-        done = sum(tally.replicates for tally in tallies.values()) / sum(point.sets for point in points)
-        return Run(design, {point: tally.accuracy() for point, tally in tallies.items()}, done if waiting else None)
-
-    due = math.inf
-    while waiting:
-        point = min(waiting, key=spent.__getitem__)
-        if time.perf_counter() + last[point] > due:
-            yield run()
-            due = time.perf_counter() + _SECONDS_A_SCENE
-        start = time.perf_counter()
-        tally = _tally(point, *waiting[point].popleft())
-        tallies[point] = tallies[point] + tally if point in tallies else tally
-        last[point] = time.perf_counter() - start
-        spent[point] += last[point]
-        due = time.perf_counter() + _FIRST_SECONDS if due == math.inf else due
-        if not waiting[point]:
-            del waiting[point]
-    yield run()
+    start = shown = time.perf_counter()
+    for done, (point, batch) in enumerate(steps, 1):
+        tally = _tally(point, batch, sizes[point][batch])
+        tallies[point] = tallies[point] + tally if batch else tally
+        reached[point] = max(reached.get(point, 0), batch + 1)
+        wait = _SECONDS_A_SCENE if done < len(ready) else min(_SECONDS_A_SCENE, (shown - start) / 4)
+        if done == len(steps) or time.perf_counter() >= shown + wait:
+            scores = {point: tally.accuracy() for point, tally in tallies.items()}
+            yield Run(design, scores, done / len(steps) if done < len(steps) else None)
+            shown = time.perf_counter()
