@@ -86,6 +86,14 @@ def notes(
         yield f"The correction is not exact at {counted(rough, 'node')}, where it had to cap the number of lineages."
 
 
+def contrary_theta(given: float, own: float) -> str:
+    """The note for a θ that the gene trees contradict."""
+    return (
+        f"The gene trees suggest θ of about {own:.2g}, far from the {given:.3g} that was given and used, so the dates "
+        f"may be too {'young' if given > own else 'old'}. Check θ and the trees' unit, or leave θ to be estimated."
+    )
+
+
 def checks(minima: Minima, names: tuple[str, ...]) -> tuple[Check, ...]:
     """Each test's verdict and evidence. Among the samples of posteriors, the one with the median chance speaks.
 

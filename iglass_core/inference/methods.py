@@ -8,7 +8,7 @@ import numpy as np
 from ..checks import Ints
 from .clustering import cluster
 from .corrections import Dates, Progress, nodewise, uncorrected
-from .evidence import LEVELS, zeros
+from .evidence import LEVELS, MIN_LOCI, zeros
 from .mean import mean_dates
 from .minima import Minima
 from .pairwise import pairwise
@@ -16,6 +16,7 @@ from .sizes import Sizes
 
 METHODS = ("auto", "nodewise", "pairwise", "approximate", "glass", "mean")
 CLUSTERED = ("pairwise", "approximate", "glass")
+_SIZE_RATIO = 2.0
 
 
 def population_sizes(minima: Minima, size: float | None, fit: bool = True) -> Sizes:
@@ -32,6 +33,21 @@ def population_sizes(minima: Minima, size: float | None, fit: bool = True) -> Si
     spare = counts.sum() - counts.any(axis=1).sum() - (studies.species - 1)
     fitted = 0.0 if spare < 1 else float(np.nanmedian(mean_dates(studies, None).size)) if fit else 1.0
     return Sizes.known(fitted or np.nan, studies, support=min(spare, 25))
+
+
+def contrary_size(minima: Minima, size: float, from_means: bool) -> float | None:
+    """The trees' own population size, if it is so far from the given `size` that one of them must be wrong.
+
+    That takes `MIN_LOCI` loci and a ratio beyond `_SIZE_RATIO`, with two standard errors to spare.
+    """
+    if minima.studies.loci < MIN_LOCI:
+        return None
+    if from_means:
+        sizes = mean_dates(minima.studies, None).size
+        own, support = np.median(sizes[sizes > 0]) if (sizes > 0).any() else np.nan, min(minima.studies.loci, 25)
+    else:
+        own, support = minima.sizes.pooled.mean(), minima.sizes.pooled_support.mean()
+    return float(own) if abs(np.log(own / size)) > np.log(_SIZE_RATIO) + 2 / np.sqrt(support) else None
 
 
 def from_minima(

@@ -13,7 +13,7 @@ from . import describing, explain
 from .clustering import CLUSTERINGS
 from .corrections import uncorrected
 from .mean import mean_dates
-from .methods import CLUSTERED, METHODS, blurred, from_minima, population_sizes, without_zeros
+from .methods import CLUSTERED, METHODS, blurred, contrary_size, from_minima, population_sizes, without_zeros
 from .minima import Minima
 from .posteriors import summarise
 from .preparing import prepare, rounding
@@ -110,7 +110,10 @@ def infer(
     glass = summarise(uncorrected(whole.tree, sizes.pooled), studies, "single")
     outlying = tuple(name for name, out in zip(trees.locus_names, outliers[0], strict=True) if out)
     scale = np.median([node.size for node in nodes if node.size] or np.nan) if used == "mean" else sizes.pooled.mean()
-    notes = explain.notes(method, used, clustering, faults, outlying, nodes, (studies.sets, trees.samples), non_clock)
+    samples = studies.sets, trees.samples
+    notes = list(explain.notes(method, used, clustering, faults, outlying, nodes, samples, non_clock))
+    if size and used != "glass" and (own := contrary_size(minima, size, non_clock or bool(faults))):
+        notes.append(explain.contrary_theta(2 * size, 2 * own))
     report(1.0)
     return Inference(
         method=used,

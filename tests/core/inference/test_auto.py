@@ -1,5 +1,7 @@
 """The choice between minima and means, and the mean-based estimate, on msprime's trees."""
 
+import re
+
 import msprime_trees
 import numpy as np
 import pytest
@@ -106,6 +108,16 @@ def test_a_method_asked_for_is_used_with_a_warning():
     result = infer(estimate_gene_trees(true_trees(1, 100, seed=1), 500, 0.01), method="nodewise")
     assert result.method == "nodewise"
     assert any("too young" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("estimated", [False, True])
+@pytest.mark.parametrize(("theta", "warning"), [(0.001, ["too old"]), (0.01, []), (0.1, ["too young"])])
+def test_a_theta_that_the_trees_contradict_is_used_with_a_note(theta, warning, estimated):
+    true = true_trees(2, 40, seed=2)
+    result = infer(estimate_gene_trees(true, 500, 0.01) if estimated else with_rates(true, 0.005), theta=theta)
+    assert result.scale == theta / 2
+    assert re.findall("suggest θ of about 0.0[01].* (too young|too old)", "\n".join(result.notes)) == warning
+    assert any("suggest θ" in note for note in result.notes) == bool(warning)
 
 
 def test_a_known_size_is_taken_from_the_mean_with_students_interval():
