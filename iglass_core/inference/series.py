@@ -50,17 +50,11 @@ def _product(matrix: Floats, columns: Floats) -> Floats:
     return (matrix @ columns.reshape(len(columns), -1)).reshape(-1, *columns.shape[1:])
 
 
-def modes(pmf: Floats) -> Floats:
-    """`pmf` (splits, groups, lineages) as weights (lineages, splits, groups) of the exponentials by which it thins."""
-    n = pmf.shape[-1]
-    return _product(_modes()[0][:n, :n], pmf.transpose(2, 0, 1))
-
-
-def thinned(weights: Floats, t: Floats) -> Floats:
-    """The distributions (lineages, splits, groups) with these `modes`, after `t` (splits, groups) coalescent units."""
-    n = len(weights)
-    decay = np.exp(np.maximum(np.multiply.outer(-_RATES[:n], t), _LEAST_LOG))
-    return _product(_modes()[1][:n, :n], weights * decay)
+def thinned(pmf: Floats, t: Floats) -> Floats:
+    """`pmf` (splits, groups, lineages) after `t` (splits, groups) coalescent units, with the lineages' axis first."""
+    (right, left), n = _modes(), pmf.shape[-1]
+    decay = np.exp(np.maximum(-_RATES[:n, None, None] * t, _LEAST_LOG))
+    return _product(left[:n, :n], _product(right[:n, :n], pmf.transpose(2, 0, 1)) * decay)
 
 
 @dataclass(frozen=True, eq=False)

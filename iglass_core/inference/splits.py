@@ -1,6 +1,6 @@
 """iGLASS for a batch of splits, each with its own lineages, population sizes and loci."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,13 +10,15 @@ from ..checks import Floats, Ints
 from ..lineages import thin
 from ..overshoot import HORIZON, MAX_SAMPLE, Overshoot
 from ..panels import doubling_rule, power_above, solve
-from .series import FEW, REACH, Series, modes, thinned
+from .series import FEW, REACH, Series, thinned
 from .studies import Flags, distinct_rows
 
 TAIL = 0.025
 _TOLERANCE = 1e-7  # of the correction
 _NEGLIGIBLE = 1e-10
 _GROUPS_AT_ONCE = 2048
+
+Statistic = Callable[["Splits", Floats], Floats]
 
 
 def capped(pmf: Floats, most: int) -> Floats:
@@ -45,7 +47,7 @@ class Side:
         if pmf.shape[-1] > FEW:
             pmf = thin(pmf, self.elapsed(time, factors))
         elif pmf.shape[-1] > 1:
-            pmf = np.maximum(thinned(modes(pmf), self.elapsed(time, factors)), 0.0).transpose(1, 2, 0)
+            pmf = np.maximum(thinned(pmf, self.elapsed(time, factors)), 0.0).transpose(1, 2, 0)
         return Side(pmf, np.maximum(time, self.start), self.size).trimmed()
 
     @property
@@ -83,7 +85,7 @@ class Splits:
 
     def estimate(self) -> Floats:
         """The τ with τ + E[V] = `glass`, or 0 if there is none (Jewett & Rosenberg 2012, Eq. 2)."""
-        return self._undo(np.ones(len(self.glass)), mean=True)
+        return self._undo(np.ones(len(self.glass)), Splits._mean_excess)
 
     def interval(self, support: Floats) -> tuple[Floats, Floats]:
         """The τ for which P(V ≥ glass − τ) is 0.025 and 0.975.
@@ -91,7 +93,8 @@ class Splits:
         A size that rests on `support` = c coalescences turns P = exp(−H) into (1 + H/c)^−c.
         """
         levels = support * np.expm1(-np.log([[TAIL], [1 - TAIL]]) / support)
-        low, high = self[np.tile(np.arange(len(support)), 2)]._undo(levels.ravel(), mean=False).reshape(2, -1)
+        twice = self[np.tile(np.arange(len(support)), 2)]
+        low, high = twice._undo(levels.ravel(), Splits._hazard).reshape(2, -1)
         return low, high
 
     def fits_table(self, time: Floats) -> Flags:
@@ -107,15 +110,15 @@ class Splits:
         """The rate of coalescence between the sides with one lineage each, in units of 1 / `size`."""
         return self.loci @ (1 / self.factors)
 
-    def _undo(self, level: Floats, mean: bool) -> Floats:
-        """`glass` less the cut at which cut / E[V] if `mean`, or else −log P(V ≥ cut), reaches `level`.
+    def _undo(self, level: Floats, statistic: Statistic) -> Floats:
+        """`glass` less the cut at which `statistic` reaches `level`.
 
-        Either is at least cut · `_least_rate` / `size`, and just that with one lineage a side.
+        It is at least cut · `_least_rate` / `size`, and just that with one lineage a side.
         """
         cuts = np.minimum(self.glass, level * self.size / self._least_rate)
         if self.a.pmf.shape[-1] > 1 or self.b.pmf.shape[-1] > 1:
             for rows, part in self._parts(self.glass - cuts):
-                cuts[rows] = part._cut(level[rows], cuts[rows], mean)
+                cuts[rows] = part._cut(level[rows], cuts[rows], statistic)
         return self.glass - cuts
 
     def _parts(self, earliest: Floats) -> Iterator[tuple[Ints, "Splits"]]:
@@ -135,30 +138,19 @@ class Splits:
     def _few(self) -> bool:
         return not self.approximate and max(self.a.pmf.shape[-1], self.b.pmf.shape[-1]) <= FEW
 
-    def _cut(self, level: Floats, most: Floats, mean: bool) -> Floats:
+    def _cut(self, level: Floats, most: Floats, statistic: Statistic) -> Floats:
         if self.a.pmf.shape[-1] == self.b.pmf.shape[-1] == 1:
             return most
-        if self._few:
-            weights = [(side, modes(side.pmf)) for side in (self.a, self.b)]
+        tried, excess = np.zeros(len(most)), np.full(len(most), -1.0)
 
-            def statistic(cut: Floats) -> Floats:
-                a, b = (thinned(own, side.elapsed(self.glass - cut, self.factors)) for side, own in weights)
-                v = Series(a, b, self.loci, self.factors)
-                return cut / self.size / v.mean() if mean else v.hazard(cut / self.size)
-        else:
-            tried, values = np.zeros((2, len(most)))
+        def rising(cut: Floats) -> Floats:
+            new = np.flatnonzero(cut != tried)  # the solver repeats the points that it has settled
+            if len(new):
+                part = self if len(new) == len(cut) else self[new]
+                tried[new], excess[new] = cut[new], statistic(part, cut[new]) / level[new] - 1
+            return excess.copy()
 
-            def statistic(cut: Floats) -> Floats:
-                new = np.flatnonzero(cut != tried)  # the solver repeats the points that it has settled
-                if len(new):
-                    part, tried[new] = self[new], cut[new]
-                    values[new] = part._mean_excess(cut[new]) if mean else part._hazard(cut[new])
-                return values
-
-        def excess(cut: Floats) -> Floats:
-            return (statistic(cut) if cut.any() else cut) / level - 1
-
-        return solve(excess, np.zeros(len(most)), most, _TOLERANCE)
+        return solve(rising, np.zeros(len(most)), most, _TOLERANCE)
 
     def _since(self, time: Floats) -> "Splits":
         """The same splits with fewer lineages and groups, for τ no younger than `time`."""
@@ -196,14 +188,23 @@ class Splits:
             overshoots[factor] = replace(v, loci=self.loci[:, own])
         return overshoots
 
+    def _series(self, time: Floats) -> Series:
+        """The overshoot of few lineages, if the splits are at `time`."""
+        a, b = (thinned(side.pmf, side.elapsed(time, self.factors)) for side in (self.a, self.b))
+        return Series(a, b, self.loci, self.factors)
+
     def _hazard(self, cut: Floats) -> Floats:
         """−log P(V ≥ `cut`) if the splits are that far below `glass`."""
+        if self._few:
+            return self._series(self.glass - cut).hazard(cut / self.size)
         v = (cut / self.size)[:, None]
         parts = self._overshoots(self.glass - cut, max(v.max(), 1e-12))
         return -np.sum([part.log_survival(v / factor)[:, 0] for factor, part in parts.items()], axis=0)
 
     def _mean_excess(self, cut: Floats) -> Floats:
         """`cut` / E[V] if the splits are that far below `glass`."""
+        if self._few:
+            return cut / self.size / self._series(self.glass - cut).mean()
         reach = REACH / self._least_rate.min()
         parts = self._overshoots(self.glass - cut, reach)
         quickest = np.sum([part.initial_rate / factor for factor, part in parts.items()], axis=0).max()

@@ -5,7 +5,7 @@ import pytest
 
 from iglass_core import overshoot
 from iglass_core.inference import series, splits
-from iglass_core.inference.series import FEW, Series, modes, thinned
+from iglass_core.inference.series import FEW, Series, thinned
 from iglass_core.lineages import certain, thin
 
 
@@ -14,7 +14,7 @@ from iglass_core.lineages import certain, thin
 def test_the_series_agree_with_the_tables(n_a, n_b, loci):
     t, loci = np.array([[0], [0.003], [0.03], [0.5], [30]]), np.full((5, 1), loci)
     pmfs = [certain(np.full((5, 1), n)) for n in (n_a, n_b)]
-    a, b = (thinned(modes(pmf), t) for pmf in pmfs)
+    a, b = (thinned(pmf, t) for pmf in pmfs)
     assert np.moveaxis(a, 0, -1) == pytest.approx(thin(pmfs[0], t), abs=1e-8)
     closed, table = Series(a, b, loci, np.ones(1)), overshoot.exact(*(thin(pmf, t) for pmf in pmfs), loci)
     assert closed.mean() == pytest.approx(table.mean(), rel=1e-6)
