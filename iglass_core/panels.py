@@ -13,7 +13,7 @@ from .checks import Floats, Ints
 #: Points a panel. A sum of decaying exponentials is interpolated to about (3 + √8)^−ORDER = 2e-14.
 ORDER = 18
 
-_RADAU = np.append(np.sort(legendre.legroots([0] * (ORDER - 1) + [-1, 1]))[:-1], 1.0)
+_RADAU = np.append(np.sort(np.real(legendre.legroots([0] * (ORDER - 1) + [-1, 1])))[:-1], 1.0)
 _TO_SERIES = np.linalg.inv(chebyshev.chebvander(_RADAU, ORDER - 1))
 _GAUSS = legendre.leggauss(10)
 

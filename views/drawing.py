@@ -3,7 +3,7 @@
 import logging
 import time
 
-from .controls import Choice, Setting, Switch
+from .controls import Choice, Setting
 from .scene import Scene
 from .sliders import SLIDERS
 from .state import FRAME, State
@@ -48,12 +48,12 @@ class Drawing:
         words = []
         for control in (*SLIDERS, *self.question.controls):
             if isinstance(control, Setting) and (value := self.settings.read.get(control, "")) not in ("", ()):
-                if value == control.default and control not in SLIDERS and (briefly or isinstance(control, Switch)):
+                if value == control.default and control not in SLIDERS and (briefly or not value):
                     continue
                 text = control.options[value] if isinstance(control, Choice) else control.format(value)
-                text = text if len(text) < 200 else f"{text[:200]}…"
+                text = "on" if value is True else text if len(text) < 200 else f"{text[:200]}…"
                 words.append(f"{control.label} = {text}" if control in SLIDERS else f"{control.label}: {text}")
-        return "; ".join(words) or "No settings"
+        return "; ".join(words) or "The default settings"
 
     def fail(self, error: Exception) -> "Drawing":
         """End with a message in place of a scene."""

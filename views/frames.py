@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -24,12 +23,6 @@ PAGE_SCRIPT = "\n".join(text.asset(f"scripts/{name}.js") for name in ("plots", "
 STYLES = style_sheet() + text.asset("page.css")
 
 
-def _changes(action: Action) -> str:
-    """What the page sends back when the action is pressed."""
-    texts = {control.key: control.format(value) for control, value in action.changes.items()}
-    return json.dumps({"view": action.view, **texts} if action.view else texts)
-
-
 _JINJA = jinja2.Environment(
     loader=jinja2.FileSystemLoader(text.ASSETS / "templates"),
     autoescape=True,
@@ -38,7 +31,7 @@ _JINJA = jinja2.Environment(
     lstrip_blocks=True,
     undefined=jinja2.StrictUndefined,
 )
-_JINJA.filters.update(number=text.number, symbol=text.symbol, explained=text.explained, changes=_changes, prose=prose)
+_JINJA.filters.update(number=text.number, symbol=text.symbol, explained=text.explained, prose=prose)
 _JINJA.globals.update(glossary=text.GLOSSARY, filled=text.filled)
 _JINJA.tests["action"] = lambda cell: isinstance(cell, Action)
 
@@ -95,14 +88,20 @@ def frame(state: State, drawing: Drawing, scene: Scene, notices: Sequence[str] =
     }
     drawn = {
         figure.name: {
-            "document": plots.empty_plot(figure, theme, presented),
+            "document": plots.empty_plot(figure, theme, presented and scene.screens == 1),
             "alt": f"{figure.title}. {figure.alt}",
             **plots.numbers(figure, theme),
         }
         for figure in scene.figures
     }
     return {
-        "page": {"theme": theme, "present": presented, "title": state.question.title, "address": state.address()},
+        "page": {
+            "theme": theme,
+            "present": presented,
+            "title": state.question.title,
+            "address": state.address(),
+            "unmoved": [slider.key for slider in SLIDERS if slider not in state.values],
+        },
         "regions": {name: str(html) for name, html in regions.items()},
         "controls": {c.key: _control(c, settings, drawing) for c in (*SLIDERS, *state.question.controls)},
         "plots": drawn,

@@ -81,11 +81,21 @@ def move(state: State, by: int) -> None:
     elif 1 <= (step := state.settings()[STEP] + by) <= len(found[0].steps):
         state.values.update({STEP: step, REVEAL: by < 0, GUESS: ""})
         enter(state)
+    elif by > 0 and (following := _following(state.settings()[LESSON])):
+        leave(state)
+        state.values[LESSON] = following
+        enter(state)
+
+
+def _following(key: str) -> str:
+    """The shipped lesson after this one, if any."""
+    keys = list(shipped())
+    return keys[keys.index(key) + 1] if key in keys[:-1] else ""
 
 
 def _verdict(guess: str, answer: Fact) -> str:
     try:
-        value = float(guess.replace("−", "-").removesuffix("%"))
+        value = float(guess.replace("−", "-").partition(" ")[0].removesuffix("%"))
     except ValueError:
         return "Type a plain number, such as 0.25, to have it checked. " if guess else ""
     return "Right. " if math.isclose(value, answer.value, rel_tol=TOLERANCE, abs_tol=1e-12) else f"Not {guess}. "
@@ -101,6 +111,8 @@ def _explanation(state: State, step: Step, drawing: Drawing) -> Markup | None:
         return Markup("<p>Computing…</p>")
     html = prose(step.explanation, facts)
     unknown = {*PLACEHOLDER.findall(html), step.answer} - {*facts, ""}
+    if unknown and not drawing.answers(intended):
+        return None
     if isinstance(answer := facts.get(step.answer), Fact):
         html = (
             Markup('<p class="verdict">{}The answer is {}.</p>').format(_verdict(settings[GUESS], answer), answer)
@@ -118,8 +130,7 @@ def panel(state: State, drawing: Drawing) -> Markup:
         return Markup()
     lesson, step = found
     settings, hidden = state.settings(), veiled(state)
-    key, number, keys = settings[LESSON], settings[STEP], list(shipped())
+    key, number = settings[LESSON], settings[STEP]
     body = prose(step.prompt) if hidden or not (step.explanation or step.answer) else _explanation(state, step, drawing)
-    following = keys[keys.index(key) + 1] if key in keys[:-1] else ""
     again = urlencode({LESSON.key: key, STEP.key: number, REVEAL.key: 1})
-    return macros("lesson").card(lesson, step, number, body, hidden, again, following)
+    return macros("lesson").card(lesson, step, number, body, hidden, again, _following(key))

@@ -33,19 +33,26 @@ CLICK_HINT = "Click a cell to move the sliders there."
 PAPER_TIMES = (0, 0.1, 0.5, 1, 2, 4)
 
 
-def marker(x: float, y: float, size: float = 20) -> list[f.Layer]:
+def marker(x: float, y: float) -> list[f.Layer]:
     """A ring that shows on any cell, to say where the sliders are."""
     tips = ["the sliders"]
     return [
-        f.points(x, y, "#ffffff", tips=tips, marker="ring", size=size, width=6),
-        f.points(x, y, "#111111", tips=tips, marker="ring", size=size, width=2.5),
+        f.points(x, y, "#ffffff", tips=tips, marker="ring", size=20, width=6),
+        f.points(x, y, "#111111", tips=tips, marker="ring", size=20, width=2.5),
     ]
+
+
+def _outline(x: float, y: float) -> list[f.Layer]:
+    """Like `marker`, but a frame of one cell's size, which leaves the numbers in view."""
+    x0, y0 = x + np.array([-0.5, 0.5, 0.5, -0.5]), y + np.array([-0.5, -0.5, 0.5, 0.5])
+    ends = x0, y0, np.roll(x0, 1), np.roll(y0, 1)
+    return [f.segments(*ends, "#ffffff", width=6), f.segments(*ends, "#111111", width=2.5)]
 
 
 def heat(values: Floats, scale: Scale, columns: Sequence[str], rows: Sequence[str]) -> f.Layer:
     """Unit cells centred on 0, 1, 2 …, whose hover text has the names of their column and row."""
     tips = [
-        f"{column}\n{row}\n{scale.label}: {number(value)}"
+        f"{column}\n{row}\n{scale.label.replace('|', '')}: {number(value)}"
         for row, line in zip(rows, values.tolist(), strict=True)
         for column, value in zip(columns, line, strict=True)
     ]
@@ -94,7 +101,7 @@ class Plane:
             title,
             _index_axis(x_label, x_ticks, upright=sum(map(len, x_ticks)) > 60),
             _index_axis(y_label, y_ticks),
-            [cells, *([_written(cells)] if written else []), *marker(here[0], here[1], 44 if written else 20)],
+            [cells, *([_written(cells), *_outline(*here)] if written else marker(*here))],
             alt=f"A map over {x_label} and {y_label}, from {number(scale.low)} to {number(scale.high)}.",
             scale=scale,
             click=lambda *at: {s: GRID[s][_cell(p, len(GRID[s]))] for s, p in zip((self.x, self.y), at, strict=True)},

@@ -102,7 +102,7 @@ def _dress(plot: Any, index: int, shape: _AxisShape, theme: str, zoom: float) ->
         look = {"font": FONT, "font_size": f"{size * zoom:.0f}px", "color": colors[role]}
         axis.update(**{f"{part}_text_{key}": setting for key, setting in look.items()})
     axis.formatter = CustomJSTickFormatter(code="return window.iglassTick(tick, ticks)")
-    axis.major_label_policy = AllLabels() if shape.upright or index else NoOverlap()
+    axis.major_label_policy = AllLabels() if shape.upright or (index and shape.fixed) else NoOverlap(min_distance=1)
     if shape.fixed:
         axis.update(ticker=FixedTicker(ticks=[]), major_label_orientation=np.pi / 2 * shape.upright)
     else:
@@ -138,7 +138,7 @@ def _empty_plot(x: _AxisShape, y: _AxisShape, layers: tuple[_LayerShape, ...], t
     ]
     document = Document()
     document.add_root(plot)
-    return json.dumps(document.to_json(deferred=False))
+    return json.dumps({**document.to_json(deferred=False), "defs": []})  # the definitions of other libraries' models
 
 
 def empty_plot(figure: Figure, theme: str, presented: bool) -> str:

@@ -17,6 +17,12 @@ class Action:
     view: str = ""
     chosen: bool = False
 
+    @property
+    def texts(self) -> dict[str, str]:
+        """The changes as the address writes them."""
+        texts = {control.key: control.format(value) for control, value in self.changes.items()}
+        return {"view": self.view, **texts} if self.view else texts
+
 
 Cell = str | float | Fact | Action
 

@@ -9,6 +9,7 @@ from .registry import VIEWS, View
 from .scene import Question
 from .sliders import SLIDERS
 from .theme import THEMES
+from .units import UNIT_CONTROLS
 
 MAX_ADDRESS = 20_000
 
@@ -63,11 +64,12 @@ class State:
         return other
 
     def pinned(self) -> "State | None":
-        """The state that was pinned, if any."""
+        """The state that was pinned, if any, in the unit of time that is now on show."""
         if not self.values.get(PIN):
             return None
         other = self.copy()
         other.open(self.values[PIN])
+        other.values.update({control: self.settings()[control] for control in UNIT_CONTROLS})
         return other
 
     def settings(self) -> Settings:

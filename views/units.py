@@ -1,10 +1,11 @@
 """What the divergence-time views share: the two species on the sliders, and the unit of time."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from iglass_core import SpeciesPair
 
-from .controls import Choice, Number, Settings
+from .controls import Choice, Number, Setting, Settings
 from .sliders import LOCI, N_A, N_B, THETA, log_stops
 from .text import Fact, number
 
@@ -26,7 +27,8 @@ PLOIDY = Choice("ploidy", "Ploidy", "2", {"1": "haploid", "2": "diploid", "4": "
 GENERATION = Number("generation", "Generation", 1, 1e-6, 1e4, hint="years", when=lambda s: s[UNIT] == "years")
 SIZE_A = Number("size_a", "Size of A", 1, 0.01, 100, log_stops(0.01, 100), hint="× the ancestor", more=True)
 SIZE_B = Number("size_b", "Size of B", 1, 0.01, 100, log_stops(0.01, 100), hint="× the ancestor", more=True)
-TIME_CONTROLS = (UNIT, NE, PLOIDY, GENERATION, SIZE_A, SIZE_B)
+UNIT_CONTROLS: tuple[Setting[Any], ...] = (UNIT, NE, PLOIDY, GENERATION)
+TIME_CONTROLS = (*UNIT_CONTROLS, SIZE_A, SIZE_B)
 
 
 def species_pair(settings: Settings) -> SpeciesPair:
@@ -57,7 +59,7 @@ class Units:
             why += f"{PLOIDY.options[ploidy]} individuals and so {number(factor, 6)} gene copies"
             if unit == "years":
                 factor *= settings[GENERATION]
-                why += f". At {number(settings[GENERATION], 6)} years a generation that is {number(factor, 6)} years"
+                why += f". With a {number(settings[GENERATION], 6)}-year generation that is {number(factor, 6)} years"
         return cls(_NAMES[unit], factor, f"One coalescent unit is {why}.")
 
     def label(self, quantity: str, power: int = 1) -> str:

@@ -18,6 +18,7 @@ from .frames import Frame, difference, frame, macros
 from .lesson_files import shipped
 from .pinning import with_pinned
 from .scene import Scene
+from .sliders import SLIDERS
 from .state import LESSON, PIN, PRESENT, THEME, VIEW, State
 from .uploads import Arrival
 
@@ -32,7 +33,7 @@ class Visitor:
     def __init__(self) -> None:
         self.state = State()
         self._drawing: Drawing | None = None
-        self._pinned: tuple[str, Drawing] | None = None
+        self._pinned: Drawing | None = None
         self._saving: Generator[float, None, File] | None = None
         self._arrival: Arrival | None = None
         self._notices: list[str] = []
@@ -44,9 +45,9 @@ class Visitor:
         more = message == {"more": True}
         try:
             if not more:
-                self._notices, self._saving = [], None
+                self._notices = []
                 extra = _download(self._act(message))
-            extra |= self._save_more()
+            extra |= self._save_more(_SLICE if more else 0)
         except Exception as error:
             self._notices, extra = [explain(error)], {"refused": True}
         drawing = self._current().advance(_SLICE if more else _FIRST_SLICE)
@@ -65,12 +66,12 @@ class Visitor:
 
     def _scene(self, drawing: Drawing) -> Scene:
         """The drawing's scene, with the pinned one if that is of the same question."""
-        address = self.state.settings()[PIN]
-        if (self._pinned is None or self._pinned[0] != address) and (pinned := self.state.pinned()):
-            self._pinned = address, Drawing(pinned)
-        if not address or self._pinned is None or self._pinned[1].question is not drawing.question or drawing.problem:
+        pinned = self.state.pinned()
+        if pinned is None or pinned.question is not drawing.question or drawing.problem:
             return drawing.scene
-        return with_pinned(drawing.scene, self._pinned[1].advance(_SLICE))
+        if self._pinned is None or not self._pinned.answers(pinned):
+            self._pinned = Drawing(pinned)
+        return with_pinned(drawing.scene, self._pinned.advance(_FIRST_SLICE))
 
     def _frame(self, drawing: Drawing) -> Frame:
         scene, lesson = self._scene(drawing), guide.panel(self.state, drawing)
@@ -101,6 +102,10 @@ class Visitor:
                 if isinstance(control, Button):
                     state.values.update(control.press(state.settings()))
                 return control.make(state.settings()) if isinstance(control, Download) else None
+            case {"action": str(label)}:
+                for action in self._current().scene.actions:
+                    if action.label == label:
+                        self._notices = state.set(action.texts.items())
             case {"upload": str(key), "pieces": list(pieces), "first": bool(first), "last": bool(last)}:
                 self._receive(key, pieces, first, last)
             case {"step": 1 | -1 as by}:
@@ -109,6 +114,7 @@ class Visitor:
                 guide.reveal(state, guess.strip())
             case {"reset": True}:
                 state.reset()
+                guide.enter(state)
             case {"pin": bool(pin)}:
                 state.values[PIN] = PIN.parse(state.address(frame=False) if pin else "")
             case {"export": str(format), "figure": str(name)}:
@@ -125,6 +131,11 @@ class Visitor:
         kept = {control: value for control, value in self.state.values.items() if control in staying}
         problems = self.state.open(address)
         self.state.values = ({THEME: "dark"} if message.get("dark") else {}) | kept | self.state.values
+        for slider in SLIDERS:  # an address has all five, and the tab's history says which the visitor never moved
+            if slider.key in message.get("unmoved", ()) and self.state.values.get(
+                slider
+            ) == self.state.question.defaults.get(slider, slider.default):
+                del self.state.values[slider]
         problems += guide.settle(self.state)
         self._notices = [f"In the address, {problem}. The default is shown." for problem in problems]
         if message.get("blank"):
@@ -141,9 +152,9 @@ class Visitor:
         else:
             self._arrival = arrival
 
-    def _save_more(self) -> Frame:
+    def _save_more(self, seconds: float) -> Frame:
         """Go on with the page that is being saved, if any."""
-        saving, self._saving, deadline = self._saving, None, time.perf_counter() + _SLICE
+        saving, self._saving, deadline = self._saving, None, time.perf_counter() + seconds
         try:
             while saving:
                 share = next(saving)

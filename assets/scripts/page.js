@@ -10,8 +10,8 @@ class Link {
     return new Promise((resolve) => {
       const last = this.queue.at(-1)
       const sameKeys = message.set && last?.message.set && `${Object.keys(last.message.set)}` === `${Object.keys(message.set)}`
-      if (sameKeys) last.message = message
-      else this.queue.push({message, resolve})
+      if (sameKeys) Object.assign(last, {message, waiting: [...last.waiting, resolve]})
+      else this.queue.push({message, waiting: [resolve]})
       this.next()
     })
   }
@@ -21,13 +21,21 @@ class Link {
     this.onBusy(Boolean(this.flying))
   }
 
+  // A frame may replace a button, so it waits while one is held down: the click would be lost.
+  hold(held) {
+    const late = this.late
+    Object.assign(this, {held, late: null})
+    if (late) this.receive(late)
+  }
+
   receive(frame) {
-    const {message, resolve} = this.flying
+    if (this.held) return void (this.late = frame)
+    const {message, waiting} = this.flying
     try {
       this.onFrame(frame, message, new Set(this.queue.flatMap((entry) => Object.keys(entry.message.set ?? {}))))
     } finally {
       this.flying = null
-      resolve(frame)
+      for (const resolve of waiting) resolve(frame)
       this.next()
     }
   }
@@ -79,7 +87,7 @@ function startPage(parent, shell, post, address) {
     clearTimeout(showAddress.timer)
     const write = () => {
       showAddress.last = performance.now()
-      history[moved ? "pushState" : "replaceState"](null, "", `?${page.address}`)
+      history[moved ? "pushState" : "replaceState"]({unmoved: page.unmoved}, "", `?${page.address}`)
     }
     // Browsers refuse more than a few address changes a second.
     const wait = moved ? 0 : (showAddress.last ?? -Infinity) + 150 - performance.now()
@@ -101,7 +109,7 @@ function startPage(parent, shell, post, address) {
     showProgress(frame.progress)
     if (ownsTab) {
       document.title = `${page.title} · iGLASS Explorer`
-      if (page.address !== before.address) showAddress(message.back ? undefined : before.address)
+      if (page.address !== before.address || `${page.unmoved}` !== `${before.unmoved}`) showAddress(message.back ? undefined : before.address)
     }
     if (frame.download) save(frame.download)
     if (frame.progress !== null && !paused && !link.queue.length) link.send({more: true})
@@ -120,6 +128,7 @@ function startPage(parent, shell, post, address) {
       if (!paused) link.send({more: true})
     },
     async link(button) {
+      await link.send({set: {}}) // a value that was just typed may still be on its way
       const url = `${ownsTab ? location.origin + location.pathname : ""}?${page.address}`
       if (!navigator.clipboard) return prompt("Copy this link", url) // browsers keep the clipboard from plain http
       await navigator.clipboard.writeText(url).then(() => (button.textContent = "Copied"), () => prompt("Copy this link", url))
@@ -132,6 +141,7 @@ function startPage(parent, shell, post, address) {
     if (button && !root.classList.contains("lost")) alarm("")
     if (data.set) link.send({set: JSON.parse(data.set)})
     else if (data.go !== undefined) link.send({open: data.go})
+    else if (data.action) link.send({action: data.action})
     else if (data.press) link.send({press: data.press})
     else if (data.export) link.send({export: data.export, figure: data.figure})
     else if (data.save !== undefined) link.send({save: data.save})
@@ -139,9 +149,14 @@ function startPage(parent, shell, post, address) {
     else if (data.tool) tools[data.tool](button)
     for (const menu of root.querySelectorAll(".menu[open]")) if (button || !menu.contains(target)) menu.open = false
   })
+  root.addEventListener("pointerdown", ({target, button}) => link.hold(button === 0 && Boolean(target.closest("button"))))
+  for (const type of ["pointerup", "pointercancel", "blur"]) addEventListener(type, () => setTimeout(() => link.hold(false)))
+  // While presenting, the arrow keys go back to the steps once the mouse lets go of a slider.
+  root.addEventListener("pointerup", ({target}) => page.present && target.type === "range" && target.blur())
+  const reveal = () => link.send({reveal: root.querySelector("#guess")?.value ?? ""})
   root.addEventListener("submit", (event) => {
     event.preventDefault()
-    link.send({reveal: root.querySelector("#guess")?.value ?? ""})
+    reveal()
   })
   ;(ownsTab ? document : root).addEventListener("keydown", (event) => {
     const typing = event.composedPath()[0].matches?.("input, select, textarea") && !event.key.startsWith("Page")
@@ -149,11 +164,13 @@ function startPage(parent, shell, post, address) {
     if (event.key === "Escape" && page.present) tools.present()
     if (step && !typing && !event.altKey && !event.metaKey && (page.present || page.guided)) {
       event.preventDefault()
-      link.send({step})
+      if (step > 0 && root.querySelector("#guess")?.value) reveal()
+      else link.send({step})
     }
   })
   watchControls(root, link, alarm)
-  if (ownsTab) addEventListener("popstate", () => link.send({open: location.search, back: true}))
-  link.send({open: address ?? location.search, blank: true, dark: matchMedia("(prefers-color-scheme: dark)").matches})
+  if (ownsTab) addEventListener("popstate", () => link.send({open: location.search, back: true, ...history.state}))
+  const dark = matchMedia("(prefers-color-scheme: dark)").matches
+  link.send({open: address ?? location.search, blank: true, dark, ...(ownsTab && history.state)})
   return {link, root, alarm}
 }

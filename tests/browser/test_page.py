@@ -91,6 +91,22 @@ def test_the_back_button_returns_to_the_last_view(visit):
     expect(tab.page.locator("#set-L")).to_have_value("9")
 
 
+def test_after_a_reload_only_moved_sliders_override_a_views_own_setting(visit):
+    tab = visit("view=survival").type("n_a", "7")
+    expect(tab.page).to_have_url(re.compile("n_a=7"))
+    tab.page.reload()
+    tab.settle().press("Correction")
+    assert [tab.page.locator(f"#set-{key}").input_value() for key in ("n_a", "n_b")] == ["7", "2"]
+
+
+@pytest.mark.parametrize("held", [0, 300])
+def test_a_button_acts_on_a_value_that_was_just_typed(visit, held):
+    tab = visit("view=genealogy")
+    tab.page.locator("#set-L").fill("50")
+    tab.page.get_by_role("button", name="Add a locus").click(delay=held)
+    expect(tab.page.locator("#set-L")).to_have_value("51")
+
+
 def test_sliders_without_effect_are_dimmed(visit):
     dimmed = visit("view=parsimony").page.locator(".sliders .idle")
     assert dimmed.evaluate_all("(all) => all.map((one) => one.dataset.key)") == ["tau", "L", "n_a", "n_b"]

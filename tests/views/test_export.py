@@ -57,6 +57,14 @@ def test_a_pinned_link_draws_both_settings():
     assert result.scene.figures[0].span("x")[1] == curves["exact, pinned"]["x"].max()
 
 
+def test_a_pin_follows_the_unit_on_show_and_is_in_the_script(tmp_path, capsysbinary):
+    result = draw("view=survival&L=10&units=years", pin="view=survival&L=1")
+    assert "exact, pinned" in result.csv()
+    result.save(tmp_path / "a.py")
+    runpy.run_path(tmp_path / "a.py")
+    assert capsysbinary.readouterr().out.decode() == result.csv()
+
+
 def test_the_command_takes_a_link_and_settings_and_keeps_existing_files(tmp_path, capsys):
     path = tmp_path / "a.csv"
     arguments = [

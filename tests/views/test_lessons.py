@@ -27,7 +27,8 @@ def test_each_lesson_ends_with_two_exercises_that_its_hints_solve(key):
 
 
 @pytest.mark.parametrize(
-    ("guess", "verdict"), [("0.67", "Right."), ("0.5", "Not 0.5."), ("two", "Type a plain number")]
+    ("guess", "verdict"),
+    [("0.67", "Right."), ("0.67 units", "Right."), ("0.5", "Not 0.5."), ("two", "Type a plain number")],
 )
 def test_an_answer_is_judged_at_the_exercises_own_setting(guess, verdict):
     visitor = Visitor()
@@ -48,6 +49,14 @@ def test_a_wrong_lesson_in_the_address_gives_a_notice_and_a_view(address):
     reply = Visitor().reply({"open": address})
     assert "In the address" in reply["regions"]["notices"]
     assert reply["plots"]
+
+
+def test_reset_returns_to_the_step_and_the_clicker_goes_on_to_the_next_lesson():
+    visitor = Visitor()
+    start = visitor.reply({"open": "lesson=overshoot&step=6&reveal=1"})["page"]["address"]
+    visitor.reply({"set": {"L": "8"}})
+    assert visitor.reply({"reset": True})["page"]["address"] == start
+    assert visitor.reply({"step": 1})["page"]["address"].endswith("lesson=correction")
 
 
 def test_a_lesson_stored_in_format_1_opens_whole():

@@ -70,5 +70,14 @@ def test_reset_returns_to_the_questions_own_setting():
     assert reply["page"]["address"] == opened("view=correction").state.address()
 
 
+def test_a_save_goes_on_while_the_visitor_does_something_else():
+    visitor = opened("view=correction")
+    visitor.reply({"save": "L"})
+    reply = visitor.reply({"set": {"view": "parsimony"}})
+    while reply["progress"] is not None:
+        reply = visitor.reply({"more": True})
+    assert reply["download"]["name"] == "iglass-correction.html"
+
+
 def test_a_clicker_moves_through_the_questions_outside_a_lesson():
     assert "view=bias&show=distributions" in opened("view=heatmap").reply({"step": 1})["page"]["address"]

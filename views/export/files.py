@@ -10,7 +10,7 @@ from ..controls import Upload
 from ..drawing import Drawing
 from ..figures import Figure
 from ..scene import Scene
-from ..state import State
+from ..state import PIN, State
 from ..text import plain
 
 FORMATS = ("svg", "pdf", "png", "csv", "py")
@@ -55,6 +55,8 @@ def script(state: State, drawing: Drawing, figure: Figure) -> str:
         arguments["show"] = drawing.question.key
     for control, value in drawing.settings.read.items():
         arguments[control.key] = [name for name, _ in value] if isinstance(control, Upload) else value
+    if pinned := state.values.get(PIN):
+        arguments[PIN.key] = pinned
     lines = "".join(f"    {key}={value!r},\n" for key, value in arguments.items())
     return (
         "import sys\n\nfrom iglass.views.api import draw\n\n"

@@ -12,7 +12,7 @@ from bokeh.settings import settings
 from ..controls import Count, Number
 from ..drawing import Drawing
 from ..frames import PAGE_SCRIPT, STYLES, frame, macros
-from ..state import GUIDANCE, State
+from ..state import GUIDANCE, PRESENT, State
 from ..text import asset
 
 _SECONDS = 20  # slow views get fewer frames, so that saving takes about this long
@@ -30,7 +30,7 @@ def offline_page(state: State, drawing: Drawing, key: str | None) -> Generator[f
     if key and key not in sliders:
         raise ValueError(f"the slider to keep must be one of {', '.join(sliders) or 'none here'}, not {key!r:.40}")
     slider: Any = sliders.get(key or next(iter(sliders), ""))
-    state, frames, pool = state.copy(without=GUIDANCE), {}, dict[str, int]()
+    state, frames, pool = state.copy(without=(*GUIDANCE, PRESENT)), {}, dict[str, int]()
 
     def pooled(value: Any) -> int:
         """Frames share most of their parts, so each distinct part is stored once."""

@@ -127,7 +127,9 @@ def picture(figure: Figure, format: str, caption: Sequence[str], size: tuple[flo
             norm = (LogNorm if scale.log else Normalize)(scale.low, scale.high)
             shades = ScalarMappable(norm, LinearSegmentedColormap.from_list("", scale.palette))
             marks = ticker.FuncFormatter(lambda tick, _: number(tick))
-            canvas.colorbar(shades, ax=axes, label=scale.label, format=marks, aspect=30).minorticks_off()
+            narrow = scale.log and scale.high < 100 * scale.low
+            ticks = ticker.LogLocator(subs=(1, 2, 5)) if narrow else None
+            canvas.colorbar(shades, ax=axes, label=scale.label, format=marks, aspect=30, ticks=ticks).minorticks_off()
         lines = [line for paragraph in caption for line in textwrap.wrap(paragraph, int(14.5 * size[0]))]
         canvas.text(0.01, -0.01, "\n".join(lines), va="top", size=9, color=_COLORS["muted"], linespacing=1.4)
         file = io.BytesIO()

@@ -35,7 +35,7 @@ def draw(settings: Settings) -> Scene:
             f.line([0, estimate * k, estimate * k], [glass * k, glass * k, 0], "accent", width=2),
             f.points(estimate * k, glass * k, "accent", size=12),
             f.points(tau * k, (tau + bias) * k, "ink", marker="ring", size=12, width=2),
-            f.text(tau * k, (tau + bias) * k, ["τ "], anchor="above left", size=16),
+            f.text(tau * k, (tau + bias) * k, [" τ"], anchor="below right", size=16),
             f.text(0, glass * k, [f"GLASS {number(glass * k)}"], "accent", anchor="above right", size=16),
             f.text(
                 estimate * k,
@@ -90,7 +90,7 @@ def draw(settings: Settings) -> Scene:
         facts,
         [inversion, overshoot],
         tables=[Table("times", f"The times, at θ = {number(settings[THETA], 6)}", ["time", *columns], rows)],
-        layout=["inversion overshoot"] * 2 + ["inversion times"],
+        layout=["inversion overshoot"] * 3 + ["inversion times"] * 2,
         notes=[units.note],
         hint="Click the left figure to choose a GLASS time.",
     )

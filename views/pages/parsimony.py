@@ -71,7 +71,7 @@ def _gap(theta: float) -> f.Figure:
         "gap",
         "How many more changes Z needs than Y",
         f.Axis("θ", THETA.low, THETA.high, log=True),
-        f.Axis("changes a site", 1.25 * gaps.min(), top),
+        f.Axis("gap a site", 1.25 * gaps.min(), top),
         [
             f.rule("edge", y=0, dash="solid"),
             f.line(thetas, gaps, "exact", "exact", width=3),
@@ -110,7 +110,7 @@ def draw(settings: Settings) -> Scene:
         sentence,
         facts,
         [_tree("Y", "three cherries", split), _tree("Z", "the caterpillar", split), _gap(theta), _costs(theta, split)],
-        layout=["tree_y tree_y tree_y tree_z tree_z tree_z gap gap gap gap", " ".join(["splits"] * 10)],
+        layout=["tree_y " * 3 + "tree_z " * 3 + "gap " * 4] * 6 + ["splits " * 10] * 5,
         notes=[f"The tallies count, in order: {kinds}."],
     )
 

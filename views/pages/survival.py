@@ -11,7 +11,7 @@ from ..controls import Settings, Switch
 from ..scene import Question, Scene
 from ..sliders import LOCI, N_A, N_B, TAU, round_up
 from ..text import Fact, number
-from ..units import TIME_CONTROLS, Units, species_pair
+from ..units import SIZE_A, SIZE_B, TIME_CONTROLS, Units, species_pair
 
 FAMILY = Switch("family", "The eight curves of Figure 3")
 _FIGURE_3 = ((1, 1), (1, 2), (2, 2), (2, 3), (3, 3), (3, 5), (5, 5), (5, 7))
@@ -28,6 +28,10 @@ def _counts(n: int, end: float) -> tuple[Floats, Floats, Floats, Floats]:
     pmf = lineage_pmf(n, times)
     low, high = (1.0 + (pmf.cumsum(axis=1) < share).sum(axis=1) for share in (0.025, 0.975))
     return times, low, pmf @ np.arange(1, n + 1), high
+
+
+def _sides(settings: Settings) -> list[tuple[str, int, float]]:
+    return [("A", settings[N_A], settings[SIZE_A]), ("B", settings[N_B], settings[SIZE_B])]
 
 
 def _lineages(side: str, n: int, size: float, tau: float, units: Units) -> f.Figure:
@@ -108,30 +112,38 @@ def draw(settings: Settings) -> Scene:
         "difference",
         "Approximate minus exact",
         overshoot,
-        f.Axis("difference"),
+        f.Axis("chance"),
         [f.rule("edge", y=0, dash="solid"), f.line(x, gap, "ink", width=2)],
         alt=f"The two curves differ by at most {number(np.abs(gap).max())}.",
     )
-    sides = [("A", settings[N_A], pair.size_a), ("B", settings[N_B], pair.size_b)]
     facts = {
         "bias": units.fact(bias, "exact"),
         "approximate": units.fact(rough, "approximate", named=False),
         "shortfall": Fact(round(100 * (1 - rough / bias), 8), "%", digits=2),
         "ceiling": units.fact(1 / settings[LOCI], "exact"),
-        **{
-            f"left_{side.lower()}": Fact(float(lineage_pmf(n, tau / size) @ np.arange(1, n + 1)), "lineages", "exact")
-            for side, n, size in sides
-        },
-        "single_a": Fact(100 * lineage_pmf(settings[N_A], tau / pair.size_a)[0], "%", "exact"),
     }
     return Scene(
         "On average GLASS dates the split {bias} too old. The paper's approximation gives {approximate}"
         + (", which is {shortfall} less." if rough < bias * (1 - 1e-9) else " too."),
         facts,
-        [survival, difference, *(_lineages(*side, tau, units) for side in sides)],
+        [survival, difference, *(_lineages(*side, tau, units) for side in _sides(settings))],
         layout=["survival survival survival lineages_a lineages_a"] * 3
         + ["survival survival survival lineages_b lineages_b"]
         + ["difference difference difference lineages_b lineages_b"] * 2,
+        notes=[units.note],
+    )
+
+
+def draw_lineages(settings: Settings) -> Scene:
+    units, tau, facts = Units.of(settings), settings[TAU], {}
+    for side, n, size in _sides(settings):
+        pmf = lineage_pmf(n, tau / size)
+        facts[f"left_{side.lower()}"] = Fact(float(pmf @ np.arange(1, n + 1)), how="exact")
+        facts[f"single_{side.lower()}"] = Fact(round(100 * pmf[0], 10), "%", "exact")
+    return Scene(
+        "At τ, on average {left_a} are left in A and {left_b} in B. The chance that A is down to one is {single_a}.",
+        facts,
+        [_lineages(*side, tau, units) for side in _sides(settings)],
         notes=[units.note],
     )
 
@@ -140,4 +152,5 @@ QUESTIONS = (
     Question(
         "survival", "Overshoot", "How far does GLASS overshoot the split?", draw, "survival", (FAMILY, *TIME_CONTROLS)
     ),
+    Question("lineages", "Lineages", "How many lineages reach the split?", draw_lineages, "lineages", TIME_CONTROLS),
 )

@@ -14,7 +14,7 @@ from ...maps import AXES, CLICK_HINT, PAPER_TIMES, PaperGrid, Plane
 from ...scene import Question, Scene
 from ...sliders import TAU
 from ...text import Fact
-from ...theme import Scale
+from ...theme import DIVERGING, Scale
 from ...units import SIZE_A, SIZE_B, TIME_CONTROLS, Units, species_pair
 from .names import NAMES
 
@@ -63,7 +63,7 @@ def _sizes(label: str, values: Floats, decades: float) -> Scale:
     return Scale(label, max(low, high / 10**decades), high, log=True)
 
 
-_RATIO = Scale("iGLASS / GLASS", 0, 1)
+_RATIO = Scale("iGLASS / GLASS", -1, 1, DIVERGING)
 
 
 def _maps(found: Moments, plane: Plane, measure: str, method: str) -> list[f.Figure]:
@@ -75,9 +75,12 @@ def _maps(found: Moments, plane: Plane, measure: str, method: str) -> list[f.Fig
         return [plane.figure("ratio", title, iglass / glass, _RATIO, written=True)]
     if measure == "relative":
         tau = np.array([tau or np.nan for tau in grid[0]])[:, None, None, None]
-        values, label = np.array([glass, iglass]) / tau, "bias / τ"
+        values, label = np.array([glass, iglass]) / tau, "|bias| / τ"
     else:
-        values, label = np.array([glass, iglass]) * units.factor**power, units.label(MEASURE.options[measure], power)
+        values, label = (
+            np.array([glass, iglass]) * units.factor**power,
+            units.label("MSE" if power == 2 else "|bias|", power),
+        )
     scale = _sizes(label, values, 6 * power)
     return [
         plane.figure(key, NAMES[name], v, scale)

@@ -122,9 +122,9 @@ def draw(settings: Settings) -> Iterator[Scene]:
         "parsimony_edge": Fact(edge, how="exact"),
         "anomaly": Fact(anomaly_threshold(), how="exact"),
     }
-    opening = "At the ring, " + " and ".join(f"{method} {{{method}_verdict}}" for method in judges) + "."
+    opening = "At the sliders, " + " and ".join(f"{method} {{{method}_verdict}}" for method in judges) + "."
     if states and facts["likelihood_verdict"] == facts["parsimony_verdict"]:
-        opening = "At the ring, likelihood {likelihood_verdict}, like parsimony."
+        opening = "At the sliders, likelihood {likelihood_verdict}, like parsimony."
     notes = ["Where a map is clear, the true tree wins.", species.note]
     if factor is BETA:
         notes[0] += (

@@ -85,7 +85,7 @@ def draw(settings: Settings) -> Iterator[Scene]:
                 "mean_iglass": units.fact(estimates[0].mean(), "simulated", digits),
             }
             sentence = (
-                "Lineages of A and B can meet only before the split at τ = {tau}. Over {loci}, the most recent meeting "
+                "Lineages of A and B can meet only beyond the split at τ = {tau}. Over {loci}, the most recent meeting "
                 "is at {glass}. This GLASS date is {overshoot} too old, and iGLASS corrects it to {iglass}."
             )
         yield Scene(

@@ -57,7 +57,7 @@ def figure(pair: SpeciesPair, tau: float, estimates: Floats, studies: int, units
         inset = 0.05 * step * scale
         layers += [
             f.boxes(x[filled] + inset, floor, x[filled + 1] - inset, floor + counts[row, filled], color, "", tips, 0.5),
-            f.line((middles - origin) * scale, floor + curves[row], color, "" if row else f"exact, for {total:,}"),
+            f.line((middles - origin) * scale, floor + curves[row], color, "" if row else f"expected in {total:,}"),
         ]
     floors, latest = height * np.arange(len(_ROWS)), (estimates[:, -1:].ravel() - origin) * scale
     colors, names = [color for _, _, color in _ROWS], [name for _, name, _ in _ROWS]
