@@ -3,7 +3,10 @@ from playwright.sync_api import expect
 WRITTEN = """
 window.written = new Set()
 const write = CanvasRenderingContext2D.prototype.fillText
-CanvasRenderingContext2D.prototype.fillText = function (text, ...rest) { written.add(text); write.call(this, text, ...rest) }
+CanvasRenderingContext2D.prototype.fillText = function (text, ...rest) {
+  written.add(text)
+  write.call(this, text, ...rest)
+}
 """
 
 

@@ -67,11 +67,12 @@ def draw(settings: Settings) -> Scene:
     )
 
     digits = int(np.clip(3 + np.log10(max(glass, floor) / max(glass - estimate, floor)), 3, 12))
-    columns = {units.name: k, "substitutions per site": settings[THETA] / 2}
-    listed = {"GLASS, as given": [glass], "iGLASS, exact": [estimate], "iGLASS, approximate": [rough]}
+    factors = {units.name: k, "substitutions per site": settings[THETA] / 2}
+    listed = {"GLASS": [glass], "iGLASS, exact": [estimate], "iGLASS, approximate": [rough]}
+    listed["95% interval, exact"] = [low, high]
     rows = [
-        [name, *(" to ".join(number(time * factor, digits) for time in times) for factor in columns.values())]
-        for name, times in {**listed, "95% interval, exact": [low, high]}.items()
+        [unit, *(" to ".join(number(time * factor, digits) for time in times) for times in listed.values())]
+        for unit, factor in factors.items()
     ]
     facts = {
         "glass": units.fact(glass, digits=12),
@@ -89,8 +90,8 @@ def draw(settings: Settings) -> Scene:
         sentence,
         facts,
         [inversion, overshoot],
-        tables=[Table("times", f"The times, at θ = {number(settings[THETA], 6)}", ["time", *columns], rows)],
-        layout=["inversion overshoot"] * 3 + ["inversion times"] * 2,
+        tables=[Table("times", f"The times, at θ = {number(settings[THETA], 6)}", ["unit", *listed], rows)],
+        layout=["inversion overshoot", "times times"],
         notes=[units.note],
         hint="Click the left figure to choose a GLASS time.",
     )

@@ -26,7 +26,7 @@ def _tree(shape: str, name: str, split: Split) -> f.Figure:
     layers = [
         f.segments(*tree.ends(), "ink", width=3),
         *tree.tips(list(_TIPS), sides, [f"{tip}: state {int(tip in split.side)}" for tip in _TIPS]),
-        f.points((x0 + x1) / 2, (y0 + y1) / 2, "accent", "a change", tips, marker="diamond", size=24),
+        f.points((x0 + x1) / 2, (y0 + y1) / 2, "accent", "a change", tips, marker="diamond", size=20),
     ]
     title = f"{shape}, {name}: {counted(split.cost(shape), 'change')}"
     alt = f"The split {split.label} needs changes above {' and '.join(map(''.join, split.changes(shape)))}."
@@ -37,7 +37,7 @@ def _costs(theta: float, chosen: Split) -> f.Figure:
     splits, chances = informative_splits(), split_chances(theta)
     x = np.arange(len(splits))
     layers = [
-        f.boxes(splits.index(chosen) - 0.5, 0, splits.index(chosen) + 0.5, 3.1, "accent", tips=["chosen"], alpha=0.2)
+        f.boxes(splits.index(chosen) - 0.5, 0, splits.index(chosen) + 0.5, np.inf, "accent", tips=["chosen"], alpha=0.2)
     ]
     for shape, left in (("Y", -0.38), ("Z", 0.0)):
         tips = [
@@ -47,16 +47,12 @@ def _costs(theta: float, chosen: Split) -> f.Figure:
         extra = ", ".join(map(str, tallies(shape).values()))
         costs = [split.cost(shape) for split in splits]
         layers.append(f.boxes(x + left, 0, x + left + 0.38, costs, COLORS[shape], f"on {shape} (tally {extra})", tips))
-    groups = [x[[len(split.side) == size for split in splits]] for size in (2, 3)]
-    names = [
-        f"{len(g)} splits {n}|{6 - n}: chance {number(chances[g[0]])} each" for n, g in zip((2, 3), groups, strict=True)
-    ]
-    layers += [f.rule("edge", x=groups[1][0] - 0.5), f.text([g.mean() for g in groups], 3.45, names, size=13)]
+    layers.append(f.rule("edge", x=[len(split.side) for split in splits].index(3) - 0.5))
     return f.Figure(
         "splits",
-        "The 25 informative splits, and their cost on each tree",
+        f"The 25 informative splits: each 2|4 has chance {number(chances[0])}, and each 3|3 has {number(chances[-1])}",
         f.Axis("the smaller side of the split", -0.6, len(x) - 0.4, ticks=dict(enumerate(_SPLITS)), upright=True),
-        f.Axis("changes", 0, 3.8, ticks={k: str(k) for k in (1, 2, 3)}),
+        f.Axis("changes", 0, 3.3, ticks={k: str(k) for k in (1, 2, 3)}),
         layers,
         alt="Paired bars. Y is cheaper on more of the common 2|4 splits, and Z on more of the rarer 3|3 splits.",
         click=lambda at, _: {SPLIT: list(_SPLITS)[min(max(round(at), 0), len(x) - 1)]},
@@ -69,7 +65,7 @@ def _gap(theta: float) -> f.Figure:
     top = 1.9 * gaps.max()
     return f.Figure(
         "gap",
-        "How many more changes Z needs than Y",
+        "Changes on Z less those on Y",
         f.Axis("θ", THETA.low, THETA.high, log=True),
         f.Axis("gap a site", 1.25 * gaps.min(), top),
         [
@@ -110,7 +106,7 @@ def draw(settings: Settings) -> Scene:
         sentence,
         facts,
         [_tree("Y", "three cherries", split), _tree("Z", "the caterpillar", split), _gap(theta), _costs(theta, split)],
-        layout=["tree_y " * 3 + "tree_z " * 3 + "gap " * 4] * 6 + ["splits " * 10] * 5,
+        layout=["tree_y " * 3 + "tree_z " * 3 + "gap " * 4, "splits " * 10],
         notes=[f"The tallies count, in order: {kinds}."],
     )
 
