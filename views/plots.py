@@ -118,7 +118,7 @@ def _empty_plot(x: _AxisShape, y: _AxisShape, layers: tuple[_LayerShape, ...], t
         renderer = hv.renderer("bokeh").instance(webgl=False)
         plot = renderer.get_plot(overlay.opts(backend="bokeh", toolbar=None, title="", **options), doc=Document()).state
     plot.update(background_fill_color=None, border_fill_color=None, outline_line_color=None, min_border=6)
-    plot.update(min_border_right=6 if x.hidden else round(22 * zoom), min_border_top=round(10 * zoom), title=None)
+    plot.update(min_border_right=6 if x.hidden else round(28 * zoom), min_border_top=round(10 * zoom), title=None)
     for index, shape in enumerate((x, y)):
         _dress(plot, index, shape, theme, zoom)
     for index, (layer, drawn) in enumerate(zip(layers, plot.renderers, strict=True)):

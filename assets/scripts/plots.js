@@ -44,6 +44,8 @@ class Plot {
     plot.on_event("tap", ({x, y}) => onClick(x, y))
     this.watcher = new ResizeObserver(([{contentRect}]) => {
       for (const layer of plot.renderers) layer.visible = contentRect.width >= layer.tags[0]
+      this.height = contentRect.height
+      this.showLabels()
     })
     this.watcher.observe(this.host)
   }
@@ -60,13 +62,22 @@ class Plot {
     Bokeh.documents.splice(Bokeh.documents.indexOf(this.document), 1)
   }
 
+  // A label that is too long for a low plot has its unit on a second line.
+  showLabels() {
+    const {x = "", y = ""} = this.axes, axis = this.models.get("y-axis")
+    const needed = parseFloat(axis.axis_label_text_font_size) * (0.56 * y.length + 3.5)
+    axis.axis_label = needed > this.height ? y.replace(/ \((?=.*\)$)/, "\n(") : y
+    this.models.get("x-axis").axis_label = x
+  }
+
   update(parts) {
     for (const [name, part] of Object.entries(parts)) {
       const model = this.models.get(name)
       if (name.endsWith("-range")) {
         model.setv({start: part[0], end: part[1]})
       } else if (name.endsWith("-axis")) {
-        model.axis_label = this.axes[name[0]] = part.label
+        this.axes[name[0]] = part.label
+        this.showLabels()
         if (part.ticks) {
           model.ticker.ticks = part.ticks.map(([at]) => at)
           // Bokeh would typeset a bare string such as $$x$$ as TeX.

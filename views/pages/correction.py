@@ -37,13 +37,16 @@ def draw(settings: Settings) -> Scene:
             f.points(tau * k, (tau + bias) * k, "ink", marker="ring", size=12, width=2),
             f.text(tau * k, (tau + bias) * k, [" τ"], anchor="below right", size=16),
             f.text(0, glass * k, [f"GLASS {number(glass * k)}"], "accent", anchor="above right", size=16),
-            f.text(
-                estimate * k,
-                0.02 * end * k,
-                [f"iGLASS {number(estimate * k)}"],
-                "accent",
-                anchor="above right",
-                size=16,
+            *(
+                f.text(
+                    estimate * k,
+                    [0.02 * end * k] * roomy,
+                    [f"iGLASS {number(estimate * k)}"] * roomy,
+                    "accent",
+                    anchor=anchor,
+                    size=16,
+                )
+                for anchor, roomy in (("above right", estimate < 0.55 * end), ("above left", estimate >= 0.55 * end))
             ),
         ],
         alt="g rises above the diagonal. A line runs from the GLASS time across to g and down to the iGLASS time.",
