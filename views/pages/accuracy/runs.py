@@ -14,18 +14,18 @@ from .design import Design, Point
 
 _TIPS_A_BATCH = 100_000  # about 50 ms
 _TIPS_A_SET = 60  # what a data set costs besides its tips
-_TIPS_AT_FIRST = 5_000
+_SMALL_BATCHES, _TIPS_AT_FIRST = 3, 5_000
 _SECONDS_A_SCENE = 0.04
 
 
 def _batches(point: Point) -> list[int]:
-    """The data sets in each batch. The first two are small, for a quick first picture."""
+    """The data sets in each batch. The first few are small, for a quick first picture."""
     n = len(point.tree.names)
     cost = point.loci * point.lineages * n + 4 * n * n + _TIPS_A_SET
-    first = min(max(_TIPS_AT_FIRST // cost, 2), point.sets // 2)
-    rest = point.sets - 2 * first
+    first = min(max(_TIPS_AT_FIRST // cost, 2), point.sets // _SMALL_BATCHES)
+    rest = point.sets - _SMALL_BATCHES * first
     count = min(math.ceil(rest * cost / _TIPS_A_BATCH), rest)
-    return [first, first, *(len(range(batch, rest, count)) for batch in range(count))]
+    return [first] * _SMALL_BATCHES + [len(range(batch, rest, count)) for batch in range(count)]
 
 
 @cached
@@ -61,7 +61,7 @@ def runs(design: Design, reached: dict[Point, int]) -> Iterator[Run]:
     steps = [(point, batch) for point in points for batch in range(len(sizes[point]))]
     ready = [(point, batch) for point, batch in steps if batch < reached.get(point, 0)]
     later = [(point, batch) for point, batch in steps if batch >= reached.get(point, 0)]
-    steps = ready + sorted(later, key=lambda step: (min(step[1], 2), step[1] / len(sizes[step[0]])))
+    steps = ready + sorted(later, key=lambda step: (min(step[1], _SMALL_BATCHES), step[1] / len(sizes[step[0]])))
     tallies: dict[Point, Tally] = {}
     start = shown = time.perf_counter()
     for done, (point, batch) in enumerate(steps, 1):
