@@ -101,12 +101,13 @@ def _dress(plot: Any, index: int, shape: _AxisShape, theme: str, zoom: float) ->
     for part, size, role in (("axis_label", 14, "ink"), ("major_label", 13, "muted")):
         look = {"font": FONT, "font_size": f"{size * zoom:.0f}px", "color": colors[role]}
         axis.update(**{f"{part}_text_{key}": setting for key, setting in look.items()})
-    axis.formatter = CustomJSTickFormatter(code="return window.iglassTick(tick, ticks)")
     axis.major_label_policy = AllLabels() if shape.upright or (index and shape.fixed) else NoOverlap(min_distance=1)
     if shape.fixed:
         axis.update(ticker=FixedTicker(ticks=[]), major_label_orientation=np.pi / 2 * shape.upright)
     else:
         axis.ticker.desired_num_ticks = 5 if zoom == 1 else 4
+    code = "return ticker.names?.get(tick) ?? window.iglassTick(tick, ticks)"
+    axis.formatter = CustomJSTickFormatter(args={"ticker": axis.ticker}, code=code)
     grid.update(visible=not (shape.hidden or shape.fixed), grid_line_color=colors["grid"])
 
 

@@ -82,7 +82,7 @@ def serve(address: str, port: int, workers: int, origins: Sequence[str], *, brow
     # A tab that closes while its reply is on the way is no fault.
     logging.getLogger("asyncio").addFilter(lambda log: not (log.exc_info and log.exc_info[0] is WebSocketClosedError))
     sys.setswitchinterval(0.001)  # the event loop takes turns with the threads that compute
-    _prepare(["", "view=survival&tau=0&n_a=100&n_b=100"], when_idle=False)
+    _prepare(["", "view=survival&tau=0&n_a=100&n_b=100", "view=parsimony"], when_idle=False)
     later = [f"view={view.key}&show={question}" for view in VIEWS.values() for question in view.questions]
     gc.freeze()  # the libraries' objects live for good, so full collections need not stop to walk them
     server = get_server(

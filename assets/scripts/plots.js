@@ -79,10 +79,9 @@ class Plot {
         this.axes[name[0]] = part.label
         this.showLabels()
         if (part.ticks) {
-          model.ticker.ticks = part.ticks.map(([at]) => at)
-          // Bokeh would typeset a bare string such as $$x$$ as TeX.
-          const {PlainText} = Bokeh.require("models/text/plain_text")
-          model.major_label_overrides = new Map(part.ticks.map(([at, text]) => [at, new PlainText({text})]))
+          // The formatter reads these names. As Bokeh's label overrides, a name such as $$x$$ would be typeset as TeX.
+          model.ticker.names = new Map(part.ticks)
+          model.ticker.setv({ticks: part.ticks.map(([at]) => at)}, {check_eq: false})
         }
       } else if (name.startsWith("layer-")) {
         const data = {}
