@@ -5,6 +5,7 @@ import gc
 import ipaddress
 import logging
 import os
+import signal
 import socket
 import sys
 import threading
@@ -81,6 +82,7 @@ def serve(address: str, port: int, workers: int, origins: Sequence[str], *, brow
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(message)s")
     # A tab that closes while its reply is on the way is no fault.
     logging.getLogger("asyncio").addFilter(lambda log: not (log.exc_info and log.exc_info[0] is WebSocketClosedError))
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell turns it off for a job in the background
     sys.setswitchinterval(0.001)  # the event loop takes turns with the threads that compute
     _prepare(["", "view=survival&tau=0&n_a=100&n_b=100", "view=parsimony"], when_idle=False)
     later = [f"view={view.key}&show={question}" for view in VIEWS.values() for question in view.questions]

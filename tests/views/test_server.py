@@ -51,4 +51,4 @@ def test_an_interrupt_stops_all_workers():
         assert len(workers) == 2
         server.send_signal(signal.SIGINT)
         assert server.stdout.read() == ""  # it ends when the last process that holds the pipe does
-        assert server.wait(30) == 130
+        assert server.wait(30) in (0, 130)  # newer versions of Panel stop the workers themselves
