@@ -145,9 +145,7 @@ async def main(url: str, server: psutil.Process, seconds: float) -> None:
         watch(), simulate(url, seconds), upload(url, content, seconds / 3), *students
     )
     together, words = summary(times)
-    print(
-        f"{CLASS} together, with a {len(content) / 2**20:.0f} MB upload: {words} ({together / alone:.1f}× alone)"
-    )
+    print(f"{CLASS} together, with a {len(content) / 2**20:.0f} MB upload: {words} ({together / alone:.1f}× alone)")
     print(f"memory at each tenth of the class: {', '.join(used)} MB")
     for first in range(0, VISITS, 10):
         await asyncio.gather(*(move_sliders(url, 1000 + seat, 0.1, 0.05) for seat in range(first, first + 10)))
