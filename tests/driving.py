@@ -27,7 +27,7 @@ def serving(*options):
 @contextlib.contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        flags = ["--disable-gpu", "--disable-background-networking"]
+        flags = ["--disable-gpu", "--disable-3d-apis", "--disable-background-networking"]
         with contextlib.closing(playwright.chromium.launch(executable_path=CHROMIUM, args=flags)) as browser:
             yield browser
 
