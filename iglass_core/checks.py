@@ -21,6 +21,8 @@ def _span(low: float, high: float, exclusive: bool) -> str:
 
 def whole(name: str, value: Any, low: int, high: float = math.inf) -> int:
     """`value` as an int, if it is a whole number from `low` to `high`."""
+    if type(value) is int and low <= value <= high:
+        return value
     message = f"{name} must be a whole number {_span(low, high, False)}, not {value!r}"
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(message)

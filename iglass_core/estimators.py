@@ -15,6 +15,9 @@ from .panels import Panels, doubling_rule, power_above, solve
 METHODS = ("exact", "approximate")
 ESTIMATORS = ("glass", *METHODS)
 _LINEAGES_AT_ONCE = 4096  # times × groups × lineages in one piece of a long array of times
+_FEW_GROUPS = 200
+
+Statistic = Callable[[Overshoot], Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +63,10 @@ class Designs:
     def overshoot(self, tau: Floats, method: str) -> Overshoot:
         """The distributions of V when the split is at `tau` (...)."""
         tau = np.minimum(tau, 1e100)[..., None]
+        if self.n_a.shape[-1] > _FEW_GROUPS:  # each sample is thinned once, and the groups are read off their grid
+            (n_a, row), (n_b, column) = (np.unique(n.ravel(), return_inverse=True) for n in (self.n_a, self.n_b))
+            grid = replace(self, n_a=n_a[:, None], n_b=n_b).overshoot(tau, method)
+            return replace(grid, rates=grid.rates[..., row, column, :])
         t_a, t_b = tau / self.size_a, tau / self.size_b
         if method == "approximate":
             return overshoot.approximate(self.n_a, t_a, self.n_b, t_b, self.loci)
@@ -71,7 +78,7 @@ class Designs:
         step = max(1, _LINEAGES_AT_ONCE // int(lineages.size * lineages.max()))
         return [slice(start, start + step) for start in range(0, times, step)]
 
-    def shift(self, method: str, statistic: Callable[[Overshoot], Floats] = Overshoot.mean, since: float = 0) -> Shift:
+    def shift(self, method: str, statistic: Statistic = Overshoot.mean, since: float = 0) -> Shift:
         """A statistic of V as a function of τ ≥ `since`, tabulated until one lineage a side is all but certain."""
         quickest = min(self.size_a / self.n_a.max(), self.size_b / self.n_b.max())
         last = power_above(32 * max(self.size_a, self.size_b))
@@ -80,6 +87,15 @@ class Designs:
         each = replace(self, n_a=self.n_a[..., None, :], n_b=self.n_b[..., None, :], loci=self.loci[..., None, :])
         parts = [statistic(each.overshoot(tau[piece], method)) for piece in self.pieces(len(tau))]
         return Shift(panels, np.concatenate(parts, axis=-1))
+
+    def correction(self, time: float, method: str, statistic: Statistic) -> float:
+        """`Shift.correction` at one time and for one design, by a handful of evaluations in place of a table."""
+
+        def shift(tau: Floats) -> Floats:
+            return statistic(self.overshoot(tau, method))
+
+        high = np.minimum(time, shift(np.full(1, np.inf)))
+        return solve(lambda cut: cut - shift(time - cut), np.zeros(1), high, 1e-12 * high).item()
 
     def error(self, tau: Floats, shift: Shift | None) -> Error:
         """The error at `tau` (...) of the estimator that undoes `shift`, or of GLASS if there is none.

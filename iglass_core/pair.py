@@ -1,8 +1,8 @@
 """Two species and their samples: the public face of GLASS and iGLASS (Jewett & Rosenberg 2012)."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,15 @@ from numpy.typing import ArrayLike
 
 from .cache import cached
 from .checks import Floats, generator, one_of, real, reals, whole
-from .estimators import ESTIMATORS, METHODS, Designs, Error, Shift
-from .overshoot import MAX_SAMPLE
+from .estimators import ESTIMATORS, METHODS, Designs, Error, Shift, Statistic
+from .overshoot import MAX_SAMPLE, Overshoot
 from .simulate.first_coalescence import overshoots
 
 MAX_LOCI = 10**9
 MAX_REPLICATES = 10**8
 SIZE_RANGE = (1e-6, 1e6)
+#: With more distinct samples than this and fewer GLASS times, solving for each is quicker than a table over all τ.
+_TABLE_BREAKS_EVEN = 20
 
 
 def _sample(name: str, value: Any) -> int | tuple[int, ...]:
@@ -106,13 +108,13 @@ class SpeciesPair:
         """E[V] = ∫ P(V ≥ v) dv, the bias of GLASS when the split is at `tau`. It is at most 1/L."""
         one_of("method", method, METHODS)
         tau = reals("tau", tau)
-        means = _shift(self, method)(tau.ravel()) if tau.ndim else _designs(self).overshoot(tau, method).mean()
+        means = _shift(self, method, None)(tau.ravel()) if tau.ndim else _designs(self).overshoot(tau, method).mean()
         return _shaped(np.minimum(means, 1 / self.loci), tau)
 
     def estimate(self, glass: ArrayLike, method: str = "exact") -> Any:
         """The iGLASS time: the τ with τ + E[V] = `glass`, or 0 where `glass` is too small for any (Eq. 2)."""
         one_of("method", method, METHODS)
-        return _undo(_shift(self, method), reals("glass", glass))
+        return _undo(self, reals("glass", glass), method)
 
     def interval(self, glass: ArrayLike, level: float = 0.95) -> tuple[Any, Any]:
         """The exact, equal-tailed confidence interval (low, high) for τ, cut off at 0.
@@ -125,13 +127,13 @@ class SpeciesPair:
         [0.381, 0.747]
         """
         glass, tail = reals("glass", glass), (1 - real("level", level, 0, 1, exclusive=True)) / 2
-        return _undo(_quantile(self, tail), glass), _undo(_quantile(self, min(1 - tail, 1 - 1e-15)), glass)
+        return _undo(self, glass, "exact", tail), _undo(self, glass, "exact", min(1 - tail, 1 - 1e-15))
 
     def estimate_survival(self, x: ArrayLike, tau: float, estimator: str = "exact") -> Any:
         """The chance that an estimate exceeds `x` ≥ 0 when the split is at `tau`: P(V > g(x) − τ) for iGLASS."""
         one_of("estimator", estimator, ESTIMATORS)
         x, tau = reals("x", x), real("tau", tau)
-        shift = 0.0 if estimator == "glass" else _shift(self, estimator)(x.ravel()).reshape(x.shape)
+        shift = 0.0 if estimator == "glass" else _shift(self, estimator, None)(x.ravel()).reshape(x.shape)
         return self.survival(np.maximum(x - tau + shift, 0.0), tau)
 
     def error(self, tau: ArrayLike, estimator: str = "exact") -> Error:
@@ -154,7 +156,7 @@ class SpeciesPair:
         tau, designs = reals("tau", tau), _designs(self)
         if estimator == "untruncated" and max(designs.n_a.max(), designs.n_b.max()) > 1:
             raise ValueError("estimator 'untruncated' needs one lineage a species: n_a and n_b must be 1")
-        shift = _shift(self, estimator) if estimator in METHODS else None
+        shift = _shift(self, estimator, None) if estimator in METHODS else None
         times, columns = tau.ravel(), np.empty((len(fields(Error)), tau.size))
         for piece in designs.pieces(tau.size):
             columns[:, piece] = list(vars(designs.error(times[piece], shift)).values())
@@ -181,24 +183,28 @@ class SpeciesPair:
 
 def _designs(pair: SpeciesPair) -> Designs:
     """The pair's loci, grouped by their samples."""
-    samples = list(zip(*np.broadcast_arrays(np.atleast_1d(pair.n_a), pair.n_b), strict=True))
-    groups, counts = zip(*sorted(Counter(samples).items()), strict=True)
-    n_a, n_b = np.array(groups).T
-    return Designs(n_a, n_b, np.array(counts) * (pair.loci / len(samples)), pair.size_a, pair.size_b)
+    base = MAX_SAMPLE + 1
+    groups, counts = np.unique(np.atleast_1d(pair.n_a) * base + pair.n_b, return_counts=True)
+    n_a, n_b = np.divmod(groups, base)
+    return Designs(n_a, n_b, counts * (pair.loci / counts.sum()), pair.size_a, pair.size_b)
+
+
+def _statistic(chance: float | None) -> Statistic:
+    """The v that V exceeds with this `chance`; with None, the mean of V."""
+    return Overshoot.mean if chance is None else partial(Overshoot.exceeded, chance=chance)
 
 
 @cached
-def _shift(pair: SpeciesPair, method: str) -> Shift:
-    return _designs(pair).shift(method)
+def _shift(pair: SpeciesPair, method: str, chance: float | None) -> Shift:
+    return _designs(pair).shift(method, _statistic(chance))
 
 
-@cached
-def _quantile(pair: SpeciesPair, chance: float) -> Shift:
-    return _designs(pair).shift("exact", lambda overshoot: overshoot.exceeded(chance))
-
-
-def _undo(shift: Shift, glass: Floats) -> Any:
-    times, block = glass.flatten(), 2**14
+def _undo(pair: SpeciesPair, glass: Floats, method: str, chance: float | None = None) -> Any:
+    """The τ at which τ and the `_statistic` of V add up to `glass`."""
+    times, designs, block = glass.flatten(), _designs(pair), 2**14
+    if len(times) < _TABLE_BREAKS_EVEN < len(designs.loci):
+        return _shaped(times - [designs.correction(time, method, _statistic(chance)) for time in times], glass)
+    shift = _shift(pair, method, chance)
     for start in range(0, len(times), block):
         times[start : start + block] -= shift.correction(times[start : start + block])
     return _shaped(times, glass)

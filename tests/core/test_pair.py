@@ -68,6 +68,19 @@ def test_survival_against_an_ode_solver(n_a, n_b, loci, tau):
     assert_allclose(pair.survival(v, tau), slow_routes.integrated_survival(n_a, n_b, loci, tau, v), rtol=0, atol=1e-12)
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_hundreds_of_distinct_samples(method):
+    n_a, n_b = np.random.default_rng(1).integers(1, [[24], [18]], (2, 500))
+    pair, tau, v = SpeciesPair(n_a, n_b, size_a=0.5, size_b=3), 0.02, np.array([1e-6, 2e-5, 1e-4])
+    each = [SpeciesPair(a, b, 1, 0.5, 3).survival(v, tau, method) for a, b in zip(n_a, n_b, strict=True)]
+    assert_allclose(pair.survival(v, tau, method), np.prod(each, axis=0), rtol=0, atol=1e-12)
+    mean = pair.mean_overshoot(tau, method)
+    assert_allclose(pair.estimate([0, 1e-7, tau + mean], method), [0, 0, tau], rtol=0, atol=1e-9 * mean)
+    assert_allclose(pair.estimate(np.full(50, tau + mean), method), tau, rtol=0, atol=1e-9 * mean)
+    ends = np.array(pair.interval(tau))
+    assert_allclose(pair.survival(tau - ends, ends), [0.025, 0.975], rtol=1e-9)
+
+
 def test_approximation_against_adaptive_quadrature():
     found = SpeciesPair(7, 3, 2, size_a=2, size_b=0.5).survival(0.15, 0.2, "approximate")
     assert_allclose(found, slow_routes.approximate_survival(7, 3, 2, 0.1, 0.4, 0.15), rtol=1e-10)
