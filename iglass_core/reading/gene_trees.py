@@ -63,6 +63,7 @@ def read_gene_trees(
     sources = _sources(paths)
     files: list[Posterior | list[TreeText]] = []
     skipped: Counter[str] = Counter()
+    chains: list[str] = []
     size = tips = count = 0
     for source in sources:
         name = name_of(source)
@@ -75,6 +76,7 @@ def read_gene_trees(
             kept = posterior.samples
         else:
             files.append(kept)
+            chains += [name] * (found.from_a_chain and each_tree is None)
         size, tips, count = size + sum(len(tree.text) for tree in kept), tips + _count_tips(kept), count + len(kept)
         for total, limit, unit in ((size, max_bytes, "bytes"), (tips, MAX_TIPS, "tips"), (count, MAX_TREES, "trees")):
             if total > limit:
@@ -82,6 +84,11 @@ def read_gene_trees(
         report(0.25 * len(files) / len(sources))
 
     loci, notes = group_loci(files)
+    if chains:
+        notes.append(
+            f"Each tree of {listed(chains)} was taken as a locus, but they look like one locus's posterior. If so, "
+            "give its samples with --each-tree sample."
+        )
     if skipped:
         notes.append(
             f"Skipped {counted(skipped.total(), 'line')} of other text between the trees of {listed(skipped)}."

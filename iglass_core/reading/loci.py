@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -11,7 +11,7 @@ import numpy as np
 from ..checks import Floats
 from ..trees import GeneTrees, Locus
 from .sources import Source, Upload, counted, listed, name_of, refusal
-from .tables import Row, spelling, split_rows, table_text, words
+from .tables import Row, lacks_a_corner, spelling, split_rows, squeezed, table_text, words
 from .tree_files import NUMBER, file_stem
 
 _HEADINGS = {
@@ -19,6 +19,7 @@ _HEADINGS = {
     "inheritance": {"inheritance", "heredity", "chromosome", "type", "mode"},
     "locus": {"locus", "loci", "gene", "name", "file", "marker", "tree", "id"},
 }
+_NOT_THE_RATE = {"sd", "se", "std", "stdev", "error", "variance", "lower", "upper", "ci", "hpd", "recombination"}
 _INHERITANCE = {
     "autosomal": r"a|auto|autosom(al|e)|nuclear|chr\d+",
     "X": r"(chr)?x(linked|chromosome)?",
@@ -62,7 +63,7 @@ def read_loci_table(source: Source | bytes) -> LociTable:
     name, text = name_of(source), table_text(source)
     readings = [(split_rows(name, text, mark), mark) for mark in "\t;,| " if mark in text or mark == " "]
     rows, separator = max(readings, key=lambda reading: _fit(reading[0]))
-    rows, columns, width, notes = _body(name, rows)
+    rows, columns, width, notes = _body(name, rows, separator)
     commas = separator == ";" or any(_decimal_comma(row.cell(columns.get("rate"))) for row in rows)
 
     loci: dict[str, Locus] = {}
@@ -156,7 +157,7 @@ def _index(trees: GeneTrees) -> dict[str, int]:
     return index | {spelling(name): i for i, name in enumerate(trees.locus_names)}
 
 
-def _body(name: str, rows: list[Row]) -> tuple[list[Row], dict[str, int], int, list[str]]:
+def _body(name: str, rows: list[Row], separator: str) -> tuple[list[Row], dict[str, int], int, list[str]]:
     """The rows below any title and heading, the column of each value, the number of columns, and notes."""
     first = next((i for i, row in enumerate(rows) if _is_entry(row)), len(rows))
     filled = max((row.filled for row in rows[first:]), default=1)
@@ -170,6 +171,15 @@ def _body(name: str, rows: list[Row]) -> tuple[list[Row], dict[str, int], int, l
         start = body[0].line if body else 0
     if not body:
         raise ValueError(f"{name} gives no locus a rate or an inheritance. {_FORM}")
+    if heading.cells and separator == "\t":
+        heading, *body = squeezed([heading, *body])
+    numbered = all(row.cells[0].isdecimal() for row in body)
+    named = any(words(cell) & _HEADINGS["locus"] for cell in heading.cells)
+    if separator != "," and lacks_a_corner(heading, body) and (numbered or not named):
+        heading = Row(heading.line, ["", *heading.cells])
+    if len(rates := _matches(heading, "rate")) > 1:
+        shown = listed(heading.cells[column] for column in rates)
+        raise refusal(name, heading.line, f"several columns could hold the rate: {shown}. Head just one 'rate'.")
     columns = _heading_columns(heading) or _plain_columns(name, body)
     notes = [f"The title at the top of {name} was skipped."] if rows[0].line < start else []
     if extra := [cell for column, cell in enumerate(heading.cells) if cell and column not in columns.values()]:
@@ -177,14 +187,24 @@ def _body(name: str, rows: list[Row]) -> tuple[list[Row], dict[str, int], int, l
     return body, columns, len(heading.cells) or max(columns.values()) + 1, notes
 
 
+def _matches(row: Row, role: str, taken: Collection[int] = ()) -> list[int]:
+    """The columns whose headings name `role` most plainly."""
+    titles = {i: words(cell) for i, cell in enumerate(row.cells) if len(cell.split()) < 5 and i not in taken}
+    ranks = {
+        i: (title == {role}, "relative" in title, role in title)
+        for i, title in titles.items()
+        if title & _HEADINGS[role] and not (role == "rate" and title & _NOT_THE_RATE)
+    }
+    best = max(ranks.values(), default=None)
+    return [i for i, rank in ranks.items() if rank == best]
+
+
 def _heading_columns(row: Row) -> dict[str, int]:
     """The column of each thing that `row` names, if it is a heading."""
     columns: dict[str, int] = {}
-    titles = [words(cell) if len(cell.split()) < 5 else set() for cell in row.cells]
-    for role, wanted in _HEADINGS.items():
-        matches = [i for i, title in enumerate(titles) if title & wanted and i not in columns.values()]
-        if matches:
-            columns[role] = min(matches, key=lambda i: (titles[i] != {role}, role not in titles[i]))
+    for role in _HEADINGS:
+        if matches := _matches(row, role, columns.values()):
+            columns[role] = matches[0]
     if _is_entry(row) or not columns.keys() - {"locus"}:
         return {}
     if "locus" not in columns and 0 not in columns.values():

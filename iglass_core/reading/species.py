@@ -11,6 +11,7 @@ from ..trees import GeneTrees
 from .newick import CONTROL
 from .sources import Source, counted, listed
 from .species_map import SpeciesMap, look_up, read_species_map
+from .tables import spelling
 
 _NUMBERED = re.compile(r"[A-Za-z]*\d+[A-Za-z]?")
 
@@ -88,6 +89,7 @@ def assign_species(
     else:
         found = read_species_map(species, labels)
 
+    found = _spelled_alike(found)
     names = sorted(set(found.species.values()))
     if len(names) < 2:
         raise ValueError(f"every tip is of one species, {listed(names)}. A species tree needs at least two species.")
@@ -95,6 +97,19 @@ def assign_species(
         raise ValueError(f"a species name has a tab, line break or other control character: {listed(unprintable)}")
     number = {name: i for i, name in enumerate(names)}
     return Assignment(tuple(names), np.array([number[found.species[label]] for label in labels]), found.notes)
+
+
+def _spelled_alike(found: SpeciesMap) -> SpeciesMap:
+    """With one name for species that differ only as a space does from an underscore, which Newick takes as equal."""
+    names = sorted(set(found.species.values()))
+    kept = {spelling(name): name for name in names}
+    if len(kept) == len(names):
+        return found
+    others = [name for name in names if kept[spelling(name)] != name]
+    note = (
+        f"{listed(others)} and {listed(kept[spelling(name)] for name in others)} were taken as spellings of one name."
+    )
+    return SpeciesMap({label: kept[spelling(name)] for label, name in found.species.items()}, (*found.notes, note))
 
 
 def _by_rule(labels: Sequence[str], character: str) -> SpeciesMap:
@@ -113,7 +128,10 @@ def _by_rule(labels: Sequence[str], character: str) -> SpeciesMap:
 def _by_label(labels: Sequence[str]) -> SpeciesMap:
     species = {label: label.rpartition("^")[2] or label for label in labels}
     if carets := sum(species[label] != label for label in labels):
-        return SpeciesMap(species, (f"In {counted(carets, 'label')}, the part after ^ was taken as the species.",))
+        note = f"In {counted(carets, 'label')}, the part after ^ was taken as the species."
+        if 1 < len({split_label(label, "^") for label in labels}) < len(set(species.values())) == len(labels):
+            note += ' Only the part before it repeats: if that is the species, split the labels there (--split "^").'
+        return SpeciesMap(species, (note,))
     if character := suggest_split(labels):
         groups = len({split_label(label, character) for label in labels})
         note = (

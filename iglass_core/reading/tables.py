@@ -16,6 +16,10 @@ SEPARATORS = "\t;,|:= "
 
 # A whole line or the end of one. But #1 is a name, and a # with more cells after it is part of a heading.
 _COMMENT = re.compile(r"^ *+#(?![\d,;\t]).*|[ \t]# [^\t,;#\n]*+$", re.MULTILINE)
+_HASHED_HEADING = re.compile(
+    r"^ *+#++(?=(?:[^\n]*[\t,;])? *+(?:species|rate|inheritance) *+(?:[\t,;]|$))(?=.*[\t,;])",
+    re.MULTILINE | re.IGNORECASE,
+)
 _WORD = re.compile(r""""([^"]*)"(?!\S)|'([^']*)'(?!\S)|(\S+)""")
 
 
@@ -38,7 +42,7 @@ def table_text(source: Source) -> str:
     text = read_text(source, MAX_TABLE_BYTES)
     if next(islice(re.finditer(r"[\t;,|\n] *| +", text), MAX_TABLE_CELLS, None), None):
         raise ValueError(f"{name_of(source)} has more than the limit of {MAX_TABLE_CELLS:,} cells for a table.")
-    return _COMMENT.sub("", text)
+    return _COMMENT.sub("", _HASHED_HEADING.sub("", text, count=1))
 
 
 def split_rows(name: str, text: str, separator: str) -> list[Row]:
@@ -52,6 +56,19 @@ def split_rows(name: str, text: str, separator: str) -> list[Row]:
         except csv.Error:
             raise refusal(name, reader.line_num, "a cell is too long. Is a closing quote missing?") from None
     return [row for row in rows if any(row.cells)]
+
+
+def squeezed(rows: list[Row]) -> list[Row]:
+    """`rows` without their empty cells, if those come from lining up equally full rows with several tabs."""
+    if len({row.filled for row in rows}) == 1 and all(row.cells[0] and row.cells[-1] for row in rows):
+        return [Row(line, list(filter(None, cells))) for line, cells in rows]
+    return rows
+
+
+def lacks_a_corner(heading: Row, rows: list[Row]) -> bool:
+    """Whether the rows may start with names of their own that have no heading, as R's write.table saves them."""
+    longer = bool(heading.cells) and all(len(row.cells) == len(heading.cells) + 1 for row in rows)
+    return longer and len({row.cells[0] for row in rows}) == len(rows) and any(row.cells[-1] for row in rows)
 
 
 def unquoted(cell: str) -> str:

@@ -22,6 +22,7 @@ _OTHER_FORMATS = {
 }
 _NEXUS = re.compile(rb"^[ \t]*+(#nexus\b|begin\s++(trees|taxa)\s*+;)", re.IGNORECASE | re.MULTILINE)
 _COMMAND = re.compile(rb"\s*+(?:#nexus\s++)?(\w*+)", re.IGNORECASE)
+_CHAIN = re.compile(rb"\AIteration\t|\[p = [\d.]++, P = ")
 _NO_TRANSLATION: Mapping[str, str] = {}
 _RATE = re.compile(rb"\[\s*+([-+.\d][-+.,\deE]*+)\s*+\]")
 
@@ -42,6 +43,7 @@ class TreeText(NamedTuple):
 class TreeFile:
     trees: list[TreeText]
     skipped: int  # lines of titles and # comments
+    from_a_chain: bool  # whether it looks like RevBayes' trace or MrBayes' table of topologies
 
 
 def file_stem(file: str) -> str:
@@ -65,7 +67,7 @@ def find_trees(file: str, text: bytes) -> TreeFile:
     if not trees:
         raise ValueError(f"{file} has no tree in it. Give gene trees in Newick, as in ((A:1,B:1):2,C:3); or NEXUS.")
     _check_rates([tree for tree in trees if tree.rate])
-    return TreeFile(trees, scanner.skipped)
+    return TreeFile(trees, scanner.skipped, len(trees) > 1 and bool(_CHAIN.search(text, 0, 100_000)))
 
 
 class _Scanner:

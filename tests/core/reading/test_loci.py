@@ -23,6 +23,11 @@ def information(text, trees=TREES):
         "rate,inheritance\n8.5,mitochondrial\n1,autosomal\n0.5,X\n",
         '"","locus","rate","inheritance"\n"1","cytb.tre",8.5,"Y"\n"2","zfx.tre",0.5,"X"\n',
         "locus,rate,inheritance\ncytb,8.5,Y\nrag1,1,A\nzfx,0.5,X\nother,2,A\n",
+        '"locus" "rate" "inheritance"\n"1" "cytb" 8.5 "Y"\n"2" "zfx" 0.5 "X"\n',
+        "rate\tinheritance\ncytb\t8.5\tY\nzfx\t0.5\tX\n",
+        "locus,rate SD,rate per year,relative rate,inheritance\ncytb,0.1,3e-8,8.5,Y\nzfx,0.2,2e-9,0.5,X\n",
+        "#locus\tlength\trate\tinheritance\ncytb\t900\t8.5\tY\nzfx\t300\t0.5\tX\n",
+        "locus\trate\tinheritance\ncytb\t\t8.5\tY\nzfx\t0.5\t\tX\n",
     ],
 )
 def test_every_form_gives_the_same_values(text):
@@ -46,6 +51,8 @@ def test_loci_left_out_are_reported():
         ("", "gives no locus a rate"),
         ("locus,rate\n", "gives no locus a rate"),
         ("locus,rate\ncytb,fast", "line 2: a rate must be a number"),
+        ("locus,old rate,new rate\ncytb,1,2", "line 1: several columns could hold the rate"),
+        ("locus,rate\n1,1,5\n2,2,5", "line 2: .*decimal comma"),
         ("locus,rate\ncytb,0", "line 2: a rate must be a number above 0"),
         ("locus,rate\ncytb,8,5", "line 2: .*decimal comma"),
         ("locus\trate\ncytb\t1,250", "line 2: .*decimals or thousands"),

@@ -46,6 +46,14 @@ def read(text, labels=tuple(WANTED)):
         "# a1 was B\n#a2 B\na1 A # moved\na2 A\nb1 B\na1 A\n//\n",
         "| individual | species |\n|---|---|\n| a1 | A |\n| a2 | A |\n| b1 | B |\n",
         "a1\tA\na2\tA\nb1\tB\n".encode("utf-16"),
+        '"ind" "species"\n"1" "a1" "A"\n"2" "a2" "A"\n"3" "b1" "B"\n',
+        "ind\tlocality\tspecies\n1\ta1\tPeru\tA\n2\ta2\tChile\tA\n3\tb1\tPeru\tB\n",
+        "species\tind\n1\tA\ta1\n2\tA\ta2\n3\tB\tb1\n",
+        "locality species\na1 Peru A\na2 Chile A\nb1 Peru B\n",
+        "individual,species\na1,A,Peru\na2,A,Chile\nb1,B,Peru\n",
+        "#sample\tspecies\tsex\na1\tA\tM\na2\tA\tF\nb1\tB\tM\n",
+        "a1\t\tA\na2\tA\nb1\t\t\tB\n",
+        "A,B\na1,b1\na2,\n",
     ],
 )
 def test_every_form_gives_the_same_map(text):
@@ -67,6 +75,10 @@ def test_names_keep_their_spaces_and_match_underscores(text):
         ("A A B\nC C", {"A": "A", "B": "A", "C": "C"}),
         ("A 1 2\nB 3 4", {"1": "A", "2": "A", "3": "B", "4": "B"}),
         ("A 2 1 2\nB 1 3", {"1": "A", "2": "A", "3": "B"}),
+        ("No,Individual,Species\n1,3,B\n2,1,A\n3,2,A", {"1": "A", "2": "A", "3": "B"}),
+        ("ID,Sample,Species\n1,3,B\n2,1,A\n3,2,A", {"1": "A", "2": "A", "3": "B"}),
+        ('"","sample","species"\n"1",3,"B"\n"2",1,"A"\n"3",2,"A"', {"1": "A", "2": "A", "3": "B"}),
+        ("ind species\n1 3 B\n2 1 A\n3 2 A", {"1": "A", "2": "A", "3": "B"}),
         ("a1 1\nb1 2", {"a1": "1", "b1": "2"}),
         ("Pop:1 a1\nPop:2 b1", {"a1": "Pop:1", "b1": "Pop:2"}),
         ("x A\ny B", {"s1^x": "A", "^y": "B"}),
@@ -140,3 +152,19 @@ def test_numbered_labels_are_offered_a_rule_but_not_split():
 def test_bad_options_are_refused(options, cause):
     with pytest.raises(ValueError, match=cause):
         assign_species(star("a_1", "a_2"), **options)
+
+
+def test_two_columns_of_numbered_labels_need_a_heading():
+    with pytest.raises(ValueError, match="tip labels in several columns"):
+        read("no,code,species\n1,3,B\n2,1,A\n3,2,A", ["1", "2", "3"])
+
+
+def test_a_space_and_an_underscore_spell_one_species():
+    found = assign_species(star("Homo sapiens", "Homo_sapiens", "Pan"))
+    assert found.species == ("Homo_sapiens", "Homo_sapiens", "Pan")
+    assert "one name" in found.notes[0]
+
+
+def test_species_before_the_caret_get_the_offer_of_a_rule():
+    assert '--split "^"' in assign_species(star("A^a1", "A^a2", "B^b1")).notes[0]
+    assert "--split" not in assign_species(star("x^A", "y^A", "x^B")).notes[0]
