@@ -17,21 +17,15 @@ from .studies import Flags, Studies
 #: A data set fails a test below this chance.
 LEVELS = {"zeros": 0.04, "crowding": 0.004, "ties": 0.002, "rates": 0.003}
 MIN_LOCI = 4
-_OUTLIER_LEVEL = 0.001
-_OUTLIER_GAPS = 40  # against which a lone gap is judged
-_SIZE_RATIO = 12.0  # by which a population may be larger than its ancestor and raise no alarm
+_LARGE_ROOT = 200
+_ORDINARY = 0.05  # a root size with a higher chance is no evidence
 _LOWEST = (3, 8, 20, 50)
-_ROUNDING = (0.0004, 0.02)  # in coalescent units, a step that always counts as rounding and one that never does
+_ROUNDING = (0.0004, 0.05)  # in coalescent units, a step that always counts as rounding and one that never does
 #: In steps: the distances within which two times tie, and are close. True trees tie in 24% of close pairs.
 TIE_REACH = np.array([2.5, 10.5])
 _TIED_SHARE = 0.3
 _MOST_PAIRS = 200  # many pairs share their times, so no number of them counts for more
 _MOST_STEPS = 1e8
-
-
-def most_outliers(loci: int) -> int:
-    """How many loci may be left out. More than a few are a pattern, which the other tests judge."""
-    return 0 if loci < 10 else min(max(loci // 33, 1), 5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +96,7 @@ def zero_floor(arrivals: Arrivals) -> Floats:
     return -np.log2(1 - LEVELS["zeros"]) * arrivals.median / (arrivals.count + 1).clip(20)
 
 
-def crowding(arrivals: Arrivals) -> Floats:
+def crowding(arrivals: Arrivals, risk: Risks) -> Floats:
     """For each split, whether the lowest gaps are wider than the next ones, as when error smears the edge at τ.
 
     Only gaps within one population are compared, so uneven sizes raise no alarm. The lowest k of m gaps take a
@@ -118,14 +112,39 @@ def crowding(arrivals: Arrivals) -> Floats:
             rest = 1 - arrivals.total(lowest)[usable] / arrivals.total(window)[usable]
             chance[usable] = np.minimum(chance[usable], betainc(window[usable] - lowest, lowest, rest))
             tests += usable
-    return np.where(tests > 0, chance * tests.sum(axis=1, keepdims=True), 1.0).clip(max=1.0)
+    chance = np.where(tests > 0, chance * tests.sum(axis=1, keepdims=True), 1.0).clip(max=1.0)
+    chance[:, -1] = np.minimum(chance[:, -1], _root_crowding(arrivals, risk))
+    return chance
+
+
+def _root_crowding(arrivals: Arrivals, risk: Risks) -> Floats:
+    """A keener test for few loci, at the root. Unequal rates widen its lowest gaps and make its population look large.
+
+    The gaps' shares say nothing of their sum, so the two chances multiply. But the root may truly be large, so its
+    size counts for no more than `_LARGE_ROOT` over the number of gaps: the more loci, the more a false alarm costs.
+    """
+    from scipy.special import betainc, ndtr
+
+    exposure, merges = risk.exposure.sum(axis=2), risk.merges.sum(axis=2)
+    gaps, count = arrivals.gaps[:, -1], arrivals.count[:, -1]
+    below = merges[:, :-1].sum(axis=1) - (arrivals.count.shape[1] - 1)  # less those that set a split
+    chance, used = np.ones(len(gaps)), (count >= 5) & gaps.any(axis=1) & (below > 0)
+    gaps, count, exposure = gaps[used], count[used], exposure[used]
+    # The mean of −log(rank) over the gaps, weighted by their widths, is about log-normal.
+    scores = -np.log((np.arange(gaps.shape[1]) + 0.5) / count[:, None]).clip(max=0)
+    mean, square = scores.sum(axis=1) / count, (scores**2).sum(axis=1) / count
+    spread = np.sqrt((square / mean**2 - 1) / (count + 1))
+    shape = ndtr(-np.log((scores * gaps).sum(axis=1) / gaps.sum(axis=1) / mean) / spread - spread / 2)
+    size = betainc(below[used], merges[used, -1] - 1, exposure[:, :-1].sum(axis=1) / exposure.sum(axis=1))
+    chance[used] = shape * np.maximum(size / _ORDINARY, count / _LARGE_ROOT)
+    return chance
 
 
 def tie_step(sizes: Sizes, precision: float) -> Floats:
     """For each data set, the coarsest step in times that counts as rounding, as far as the scale is known."""
     pooled = np.nan_to_num(sizes.pooled, nan=1.0)
     finest = _ROUNDING[0] * np.fmin(pooled, 10 * sizes.branches.min(axis=1))
-    return np.clip(precision, finest, _ROUNDING[1] * pooled)
+    return np.where(precision > _ROUNDING[1] * pooled, finest, np.maximum(precision, finest))
 
 
 def close_pairs(studies: Studies, step: Floats, reaches: Floats) -> Ints:
@@ -191,56 +210,3 @@ def _ranks(values: Floats) -> Floats:
     ranks = np.empty(values.shape)
     np.put_along_axis(ranks, order, means[run].reshape(values.shape), axis=1)
     return ranks
-
-
-def outliers(arrivals: Arrivals, most: Ints) -> Flags:
-    """The loci (sets, loci), up to `most` (sets,), that stand below the most improbable gap, if there is one.
-
-    A gap is judged against the next ones in the same population. It is also judged against the next ones anywhere,
-    with its part below the last split that they cross discounted, in case that population is much the larger.
-    """
-    times, tree = arrivals.times, arrivals.tree
-    sets, splits, loci = times.shape
-    rows = np.arange(sets)
-    window = np.minimum(arrivals.count, _OUTLIER_GAPS)
-    last = np.take_along_axis(times, window.clip(0)[..., None], axis=2)[..., 0]
-    ends, parent = tree.ends[:, splits + 1 :], tree.parent[:, splits + 1 :]
-    cut, at = np.zeros((sets, splits)), np.tile(np.arange(splits), (sets, 1))
-    while (crossed := ends[rows[:, None], at] <= last).any():
-        cut[crossed] = ends[rows[:, None], at][crossed]
-        at[crossed] = parent[rows[:, None], at][crossed]
-
-    chances = np.ones((sets, most.max(), splits))
-    for below in range(most.max()):
-        gap, start = arrivals.gaps[..., below], times[..., below].clip(max=cut)
-        discounted = gap - np.minimum((cut - start) * arrivals.waiting[..., below], gap) * (1 - 1 / _SIZE_RATIO)
-        for width, end in ((gap, np.minimum(window, arrivals.own)), (discounted, window)):
-            others, rest = end - below - 1, arrivals.total(end) - arrivals.total(below + 1)
-            usable = (others >= 6) & (rest > 0) & (below < most)[:, None]
-            chance = (1 + width[usable] / rest[usable]) ** -others[usable]
-            chances[:, below][usable] = np.minimum(chances[:, below][usable], chance)
-    chances = chances.reshape(sets, -1)
-    count, split = np.divmod(chances.argmin(axis=1), splits)
-    found = chances.min(axis=1) * splits * most.clip(1) < _OUTLIER_LEVEL
-    flags = np.empty((sets, loci), dtype=bool)
-    np.put_along_axis(flags, arrivals.order[rows, split], found[:, None] & (np.arange(loci) <= count[:, None]), axis=1)
-    return flags
-
-
-def far_outliers(arrivals: Arrivals) -> Flags:
-    """The loci (sets, loci) that stand out even where times carry error.
-
-    One does if it lies farther below the next than that lies below the median, with a margin for few loci. Times are
-    compared by their square roots, whose error is about constant.
-    """
-    sets, _, loci = arrivals.times.shape
-    flags = np.zeros((sets, loci), dtype=bool)
-    roots = np.sqrt(np.where(np.isfinite(arrivals.times), arrivals.times, 0.0))
-    quartiles = np.take_along_axis(roots, arrivals.count.clip(0)[..., None] * [2, 3] // 4, axis=2)
-    for below in range(most_outliers(loci)):
-        low, next_up = roots[..., below], roots[..., below + 1]
-        spread = np.maximum(quartiles[..., 0] - next_up, (quartiles[..., 1] - next_up) / 2)
-        margin = 1 + 40 / arrivals.count.clip(1)
-        at, split = np.nonzero((arrivals.count >= 9) & (next_up - low > spread * margin) & (spread > 0))
-        flags[at[:, None], arrivals.order[at, split, : below + 1]] = True
-    return flags & (flags.sum(axis=1, keepdims=True) <= most_outliers(loci))

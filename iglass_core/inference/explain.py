@@ -11,6 +11,7 @@ from .evidence import LEVELS
 from .methods import CLUSTERED
 from .minima import Minima
 from .result import Check, Node
+from .studies import Flags
 
 _QUESTIONS = {
     "zeros": "Do the earliest times lie above 0?",
@@ -58,7 +59,7 @@ def notes(
     used: str,
     clustering: str,
     faults: list[str],
-    outliers: tuple[str, ...],
+    undated: int,
     nodes: tuple[Node, ...],
     samples: tuple[int, int],
     non_clock: bool,
@@ -70,20 +71,42 @@ def notes(
         some = f"{samples[0]:,} evenly spaced samples of {samples[1]:,}" if samples[0] < samples[1] else "all samples"
         how = "pooled" if used == "mean" else "dated one by one; times are means over them"
         yield f"Of each posterior, {some} were {how}, and intervals include their spread."
-    if outliers:
-        named = f"Locus {listed(outliers)} lies" if len(outliers) == 1 else f"Loci {listed(outliers)} lie"
-        fate = "The dates leave that out" if asked in ("auto", "mean") else "Method auto would leave that out"
-        yield f"{named} far below the others at a node, as after mislabelling or introgression. {fate}."
     if faults and used != "mean":
         yield f"{_FAULTS[faults[0]]}; these dates rest on minima and are likely too young."
     if set(faults) & set(_ESTIMATED):
         yield "Whether the loci share one rate was not tested: error in the gene trees would look like unequal rates."
     if clustering != "single" and asked not in CLUSTERED:
         yield f"Clustering {clustering} was not used: it applies only to the methods {', '.join(CLUSTERED)}."
-    if undated := sum(node.time is None for node in nodes):
+    if undated:
         yield f"The data cannot date {counted(undated, 'node')}: they do not tell such a split from one at time 0."
     if used in ("nodewise", "pairwise") and (rough := sum(not node.exact for node in nodes)):
         yield f"The correction is not exact at {counted(rough, 'node')}, where it had to cap the number of lineages."
+
+
+def strays(asked: str, outliers: tuple[str, ...], tall: tuple[str, ...]) -> Iterator[str]:
+    """The notes that name the `outliers`, of which some are `tall`."""
+    fate = "The dates leave that out" if asked in ("auto", "mean") else "Method auto would leave that out"
+    early = sorted(set(outliers) - set(tall), key=outliers.index)
+    for loci, where in (
+        (early, "far below the others at a node, as after mislabelling or introgression"),
+        (tall, "far above the others, as with another unit, a much higher rate (see --loci) or a duplicated gene"),
+    ):
+        if loci:
+            named = f"Locus {listed(loci)} lies" if len(loci) == 1 else f"Loci {listed(loci)} lie"
+            yield f"{named} {where}. {fate}."
+
+
+def unshared(shared: Flags, unplaced: tuple[int, int] | None, names: tuple[str, ...]) -> Iterator[str]:
+    """The note for pairs of species that no locus has, of which the tree may misplace the two `unplaced`."""
+    if shared.all():
+        return
+    one, other = (listed([names[i]]) for i in sorted(unplaced or np.argwhere(~shared)[0]))
+    count = int((~shared).sum()) // 2
+    pairs = f"both {one} and {other}" + f", or {counted(count - 1, 'other pair')} of species" * (count > 1)
+    if unplaced:
+        yield f"No locus has {pairs}. The data cannot place these two: they may be closer than the tree shows."
+    else:
+        yield f"No locus has {pairs}. The tree places such a pair by way of other species."
 
 
 def contrary_theta(given: float, own: float) -> str:

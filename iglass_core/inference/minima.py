@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..checks import Floats
-from . import evidence
+from . import evidence, outliers
 from .clustering import Hierarchy, single_linkage
 from .evidence import LEVELS, MIN_LOCI, Arrivals
 from .sizes import Risks, Sizes, estimate_sizes, risks
@@ -53,7 +53,7 @@ class Minima:
         return {
             "zeros": evidence.zeros(self.arrivals),
             "ties": evidence.ties(self.studies, self.tie_step)[:, None],
-            "crowding": evidence.crowding(self.arrivals),
+            "crowding": evidence.crowding(self.arrivals, self.risks),
             "rates": evidence.rates(*self.rate_scores)[:, None],
         }
 
@@ -79,22 +79,30 @@ class Minima:
             loci[sets] &= np.isfinite(Minima(self.studies.select(sets, loci[sets])).tree.heights[:, -1:])
         return loci
 
+    @cached_property
+    def tall(self) -> Flags:
+        """The loci (sets, loci) whose trees are far taller than the others."""
+        rooted = np.isfinite(self.arrivals.firsts[:, -1])
+        return self.dispensable(outliers.tall(self.studies.heights, rooted, self.studies.factors))
+
     def outliers(self) -> Flags:
-        """The loci (sets, loci) far below the others at some split.
+        """The loci (sets, loci) that are `tall`, or far below the others at some split.
 
         One outlier can reshape the tree and hide the next, so the search goes on without those found.
         """
         found = np.zeros((self.studies.sets, self.studies.loci), dtype=bool)
-        most, sets, rest = evidence.most_outliers(self.studies.loci), np.arange(self.studies.sets), self
+        most, sets = outliers.most_outliers(self.studies.loci), np.arange(self.studies.sets)
+        rest = self.without(self.tall)
         while most:
-            new = rest.dispensable(evidence.outliers(rest.arrivals, most - found[sets].sum(axis=1)))
+            new = rest.dispensable(outliers.early(rest.arrivals, most - found[sets].sum(axis=1)))
             found[sets] |= new
             sets = sets[new.any(axis=1) & (found[sets].sum(axis=1) < most)]
             if not len(sets):
                 break
-            rest = Minima(self.studies.select(sets, found[sets]))
-        return found
+            rest = Minima(self.studies.select(sets, found[sets] | self.tall[sets]))
+        return found | self.tall
 
     def far_outliers(self) -> Flags:
         """The loci (sets, loci) that stand out even if the gene trees carry error."""
-        return self.dispensable(evidence.far_outliers(self.arrivals))
+        rest = self.without(self.tall)
+        return rest.dispensable(outliers.far_early(rest.arrivals)) | self.tall

@@ -1,6 +1,8 @@
 """`infer`: from gene trees to a dated species tree, with its reasons."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,7 @@ from .posteriors import summarise
 from .preparing import prepare, rounding
 from .result import Inference
 from .studies import Flags
+from .unshared import loose_splits
 
 
 def infer(
@@ -104,14 +107,20 @@ def infer(
         dates = from_minima(minima, sizes, used, linkage, lambda share: report(0.3 + 0.6 * share))
         dates = dates if non_clock else blurred(dates, minima, error)
         dates = summarise(without_zeros(dates, minima) if method == "auto" else dates, minima.studies, linkage)
+    zeros, shared = int((~dates.dated).sum()), np.isfinite(minima.studies.least[0])
+    loose, unplaced = loose_splits(dates, shared)
+    if method in ("auto", "mean") and scaled:
+        dates = replace(dates, dated=dates.dated & ~loose, high=np.where(loose, np.nan, dates.high))
     report(0.9)
 
     nodes = describing.nodes(dates, whole, minima, names, trees.locus_names)
     glass = summarise(uncorrected(whole.tree, sizes.pooled), studies, "single")
-    outlying = tuple(name for name, out in zip(trees.locus_names, outliers[0], strict=True) if out)
+    outlying = tuple(compress(trees.locus_names, outliers[0]))
+    tall = tuple(compress(trees.locus_names, outliers[0] & whole.tall.any(axis=0)))
     scale = np.median([node.size for node in nodes if node.size] or np.nan) if used == "mean" else sizes.pooled.mean()
     samples = studies.sets, trees.samples
-    notes = list(explain.notes(method, used, clustering, faults, outlying, nodes, samples, non_clock))
+    notes = list(explain.notes(method, used, clustering, faults, zeros, nodes, samples, non_clock))
+    notes += [*explain.strays(method, outlying, tall), *explain.unshared(shared, unplaced, names)]
     if size and used != "glass" and (own := contrary_size(minima, size, non_clock or bool(faults))):
         notes.append(explain.contrary_theta(2 * size, 2 * own))
     report(1.0)

@@ -13,6 +13,7 @@ MAX_PAIRS = 5 * 10**9
 """The most pairs of tips, summed over loci."""
 _TIPS_IN_SAMPLES = 10**6
 _PAIRS_IN_SAMPLES = 3 * 10**7
+_SAME = 2e-5  # times that differ by this share of their median are one multiple of a step, printed twice
 
 
 def prepare(trees: GeneTrees, species: Ints, rates: Floats, factors: Floats, non_clock: bool) -> Studies:
@@ -46,4 +47,15 @@ def rounding(trees: GeneTrees, rates: Floats) -> tuple[float, float]:
     """The step to which a typical tree's lengths were printed, and the error in its heights that its tips show."""
     heights = np.maximum.reduceat(trees.depths, trees.offsets[:-1])
     step, spread = np.median([trees.precision, trees.off_level * heights] / rates[trees.locus], axis=1)
-    return float(step), float(spread) / 2
+    return max(float(step), _lattice(trees.gaps / np.repeat(rates[trees.locus], np.diff(trees.offsets)))), spread / 2
+
+
+def _lattice(times: Floats) -> float:
+    """The step of which the finite `times` are multiples, or 0. Unlike printed digits, it survives a change of unit."""
+    times = np.unique(times[np.isfinite(times)])
+    gaps = np.diff(times)
+    gaps = gaps[gaps > _SAME * times[len(times) // 2 :][:1]]
+    if not len(gaps):
+        return 0.0
+    steps = gaps[gaps < 20.5 * gaps.min()] / gaps.min()
+    return float(gaps.min()) if len(steps) >= 10 and np.abs(steps - steps.round()).max() < 0.01 else 0.0

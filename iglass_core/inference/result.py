@@ -148,7 +148,7 @@ class Inference:
         The tests of the minima. There are none for trees without a clock, or with too few loci, and "rates" is left
         out where "zeros" or "ties" fails.
     outliers
-        The loci far below all others at some split. `auto` and `mean` leave them out.
+        The loci far below all others at some split, or far taller. `auto` and `mean` leave them out.
     notes
         What the reader and the inference did or noticed, in sentences.
     samples

@@ -54,6 +54,14 @@ class Studies:
         return cells.reshape(self.sets, self.loci, self.species)
 
     @cached_property
+    def heights(self) -> Floats:
+        """Each tree's height (sets, loci); 0 if it has no coalescence."""
+        heights = np.zeros(len(self.lengths))
+        times = np.where(self.gaps < np.inf, self.gaps, 0.0) if self.depths is None else self.depths
+        np.maximum.at(heights, self.tree, times)
+        return heights.reshape(self.sets, self.loci)
+
+    @cached_property
     def designs(self) -> tuple[Ints, Floats, Floats]:
         """The distinct ways in which loci are sampled: tips (designs, species), factors, and loci (sets, designs)."""
         counts, factors = self.counts.reshape(-1, self.species), np.tile(self.factors, self.sets)

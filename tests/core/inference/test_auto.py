@@ -99,6 +99,57 @@ def test_one_bad_locus_is_named_and_does_not_set_the_date(fault, lineages):
     assert result.glass_tree.times != pytest.approx(clean.glass_tree.times)
 
 
+@pytest.mark.parametrize(("loci", "lineages", "tall", "factor"), [(100, 3, 1, 1e3), (30, 1, 1, 10), (100, 1, 13, 8)])
+@pytest.mark.parametrize("sites", [0, 1_000])
+def test_loci_in_another_unit_are_named_and_left_out(loci, lineages, tall, factor, sites):
+    trees = true_trees(lineages, loci, seed=6)
+    trees = estimate_gene_trees(trees, sites, 0.01) if sites else trees
+    result = infer(with_rates(trees, np.where(np.arange(loci) < tall, factor, 1)))
+    clean = infer(parse_gene_trees("\n".join(list(trees.newicks(digits=17))[tall:])))
+    assert (result.method, result.outliers) == (clean.method, trees.locus_names[:tall])
+    assert any("far above" in note for note in result.notes)
+    assert result.tree.times == pytest.approx(clean.tree.times)
+
+
+def test_the_only_loci_with_the_outgroup_are_not_taken_for_tall_ones():
+    times = 1 + np.random.default_rng(1).exponential(size=43)
+    shallow = [f"(A:{time},B:{time});" for time in times[3:]]
+    deep = [f"((A:{time},B:{time}):90,C:{time + 90});" for time in times[:3]]
+    assert infer(parse_gene_trees("".join(shallow + deep))).outliers == ()
+
+
+@pytest.mark.parametrize(("loci", "least"), [(10, 0.4), (20, 0.85)])
+def test_unequal_rates_are_mostly_caught_with_few_loci(loci, least):
+    rng = np.random.default_rng(1)
+    sets = (with_rates(true_trees(1, loci, seed), rng.gamma(1 / 0.09, 0.09, loci)) for seed in range(1, 61))
+    assert np.mean([bool(failed(infer(trees, method="glass"))) for trees in sets]) > least
+
+
+@pytest.mark.parametrize("method", ["auto", "mean"])
+def test_a_species_that_shares_no_locus_with_its_relatives_is_not_placed(method):
+    def merged(*studies):
+        tree = SpeciesTree.from_newick("(((A:1,B:1):1,C:2):2,(D:0.5,E:0.5):3.5);")
+        samples = ([2 * (name in study) for name in tree.names] for study in studies)
+        parts = (msprime_trees.gene_trees(tree, sample, 150, seed) for seed, sample in enumerate(samples, 1))
+        return infer(parse_gene_trees("\n".join(one for part in parts for one in part.newicks())), method=method)
+
+    result = merged("ABD", "CDE")
+    assert [node.time for node in result.nodes] == pytest.approx([0.5, 1, None, 4], abs=0.3)
+    assert any("cannot place" in note for note in result.notes)
+    result = merged("ABD", "BCDE")
+    assert [node.time for node in result.nodes] == pytest.approx([0.5, 1, 2, 4], abs=0.3)
+    assert any("by way of other species" in note for note in result.notes)
+
+
+@pytest.mark.parametrize("factor", [2.5, 1 / 3, 4.1e7])
+def test_rounding_is_still_known_after_a_change_of_unit(factor):
+    text = "\n".join(rounded(true_trees(2, 60, seed=1), 0.0001, 6).newicks())
+    rescaled = re.sub(r"(?<=:)[^,)]+", lambda length: repr(float(length[0]) * factor), text)
+    before, after = infer(parse_gene_trees(text)), infer(parse_gene_trees(rescaled))
+    assert before.method == after.method == "nodewise"
+    assert np.divide(after.tree.times, factor) == pytest.approx(before.tree.times)
+
+
 def test_a_gross_outlier_is_named_among_estimated_trees():
     result = infer(mislabelled(estimate_gene_trees(true_trees(1, 100, seed=5), 1_000, 0.01), 6, "D", "A"))
     assert (result.method, result.outliers) == ("mean", ("7",))

@@ -1,0 +1,94 @@
+"""Loci that lie so far from the others that they cannot come from the same history."""
+
+import numpy as np
+
+from ..checks import Floats, Ints
+from .evidence import Arrivals
+from .studies import Flags
+
+_OUTLIER_LEVEL = 0.001
+_OUTLIER_GAPS = 40  # against which a lone gap is judged
+_SIZE_RATIO = 12.0  # by which a population may be larger than its ancestor and raise no alarm
+_TALL_LEVEL = 1e-5
+_TALL_RATIO = 2.0
+
+
+def most_outliers(loci: int) -> int:
+    """How many loci may be left out. More than a few are a pattern, which the other tests judge."""
+    return 0 if loci < 10 else min(max(loci // 33, 1), 5)
+
+
+def early(arrivals: Arrivals, most: Ints) -> Flags:
+    """The loci (sets, loci), up to `most` (sets,), that stand below the most improbable gap, if there is one.
+
+    A gap is judged against the next ones in the same population. It is also judged against the next ones anywhere,
+    with its part below the last split that they cross discounted, in case that population is much the larger.
+    """
+    times, tree = arrivals.times, arrivals.tree
+    sets, splits, loci = times.shape
+    rows = np.arange(sets)
+    window = np.minimum(arrivals.count, _OUTLIER_GAPS)
+    last = np.take_along_axis(times, window.clip(0)[..., None], axis=2)[..., 0]
+    ends, parent = tree.ends[:, splits + 1 :], tree.parent[:, splits + 1 :]
+    cut, at = np.zeros((sets, splits)), np.tile(np.arange(splits), (sets, 1))
+    while (crossed := ends[rows[:, None], at] <= last).any():
+        cut[crossed] = ends[rows[:, None], at][crossed]
+        at[crossed] = parent[rows[:, None], at][crossed]
+
+    chances = np.ones((sets, most.max(), splits))
+    for below in range(most.max()):
+        gap, start = arrivals.gaps[..., below], times[..., below].clip(max=cut)
+        discounted = gap - np.minimum((cut - start) * arrivals.waiting[..., below], gap) * (1 - 1 / _SIZE_RATIO)
+        for width, end in ((gap, np.minimum(window, arrivals.own)), (discounted, window)):
+            others, rest = end - below - 1, arrivals.total(end) - arrivals.total(below + 1)
+            usable = (others >= 6) & (rest > 0) & (below < most)[:, None]
+            chance = (1 + width[usable] / rest[usable]) ** -others[usable]
+            chances[:, below][usable] = np.minimum(chances[:, below][usable], chance)
+    chances = chances.reshape(sets, -1)
+    count, split = np.divmod(chances.argmin(axis=1), splits)
+    found = chances.min(axis=1) * splits * most.clip(1) < _OUTLIER_LEVEL
+    flags = np.empty((sets, loci), dtype=bool)
+    np.put_along_axis(flags, arrivals.order[rows, split], found[:, None] & (np.arange(loci) <= count[:, None]), axis=1)
+    return flags
+
+
+def far_early(arrivals: Arrivals) -> Flags:
+    """The loci (sets, loci) that stand out even where times carry error.
+
+    One does if it lies farther below the next than that lies below the median, with a margin for few loci. Times are
+    compared by their square roots, whose error is about constant.
+    """
+    sets, _, loci = arrivals.times.shape
+    flags = np.zeros((sets, loci), dtype=bool)
+    roots = np.sqrt(np.where(np.isfinite(arrivals.times), arrivals.times, 0.0))
+    quartiles = np.take_along_axis(roots, arrivals.count.clip(0)[..., None] * [2, 3] // 4, axis=2)
+    for below in range(most_outliers(loci)):
+        low, next_up = roots[..., below], roots[..., below + 1]
+        spread = np.maximum(quartiles[..., 0] - next_up, (quartiles[..., 1] - next_up) / 2)
+        margin = 1 + 40 / arrivals.count.clip(1)
+        at, split = np.nonzero((arrivals.count >= 9) & (next_up - low > spread * margin) & (spread > 0))
+        flags[at[:, None], arrivals.order[at, split, : below + 1]] = True
+    return flags & (flags.sum(axis=1, keepdims=True) <= most_outliers(loci))
+
+
+def tall(heights: Floats, rooted: Flags, factors: Floats) -> Flags:
+    """The loci (sets, loci) whose trees tower over the rest, as with another unit, a much higher rate or a paralogue.
+
+    Among the loci that are `rooted`, with both sides of the root split, the heights have an exponential tail: the k-th
+    gap from the top, times k, has one mean. Up to a quarter of them go, if they stand above a gap that is improbable
+    and that doubles the height. Loci with a smaller population have a shorter tail, so they do not measure the gaps.
+    """
+    loci = heights.shape[1]
+    if not most_outliers(loci):
+        return np.zeros(heights.shape, dtype=bool)
+    order = np.argsort(np.where(rooted, -heights, 1.0), axis=1)
+    falling = np.take_along_axis(heights * rooted, order, axis=1)
+    count, rank = rooted.sum(axis=1, keepdims=True), np.arange(1, loci)
+    gaps = -np.diff(falling, axis=1) * rank
+    sums = np.cumsum(gaps * (factors.max() / factors[order[:, :-1]]), axis=1)
+    last = np.minimum(rank + _OUTLIER_GAPS, (count + rank) // 2).clip(1, loci - 1)
+    rest = np.take_along_axis(sums, last - 1, axis=1) - sums
+    usable = (rank <= count // 4) & (rest > 0) & (falling[:, :-1] > _TALL_RATIO * falling[:, 1:])
+    usable[usable] = (1 + gaps[usable] / rest[usable]) ** (rank - last)[usable] < _TALL_LEVEL
+    ceiling = np.where(usable, _TALL_RATIO * falling[:, 1:], np.inf).min(axis=1, keepdims=True)
+    return heights > ceiling
