@@ -78,7 +78,7 @@ def draw(link: str = "", /, **settings: Any) -> Result:
     drawing = finished(state)
     scene, pinned = drawing.scene, state.pinned()
     if pinned and pinned.question is state.question:
-        scene = with_pinned(scene, finished(pinned))
+        scene = with_pinned(drawing, finished(pinned))
     return Result(state, drawing, scene)
 
 

@@ -9,6 +9,7 @@ from .sliders import SLIDERS
 from .state import FRAME, State
 
 _LOG = logging.getLogger(__name__)
+_SWITCHED = ("off", "on")
 
 
 class Drawing:
@@ -43,15 +44,16 @@ class Drawing:
             self.fail(error)
         return self
 
-    def describe(self, *, briefly: bool = False) -> str:
-        """The settings that the drawing depends on, in words; `briefly`, without those of its own at their defaults."""
+    def describe(self, beside: "Drawing | None" = None) -> str:
+        """The settings that the drawing depends on, in words; of its own, only those that differ from `beside`'s."""
         words = []
         for control in (*SLIDERS, *self.question.controls):
             if isinstance(control, Setting) and (value := self.settings.read.get(control, "")) not in ("", ()):
-                if value == control.default and control not in SLIDERS and (briefly or not value):
+                unchanged = beside.settings.read.get(control, value) == value if beside else value == control.default
+                if unchanged and control not in SLIDERS and (beside or not value):
                     continue
                 text = control.options[value] if isinstance(control, Choice) else control.format(value)
-                text = "on" if value is True else text if len(text) < 200 else f"{text[:200]}…"
+                text = _SWITCHED[value] if isinstance(value, bool) else text if len(text) < 200 else f"{text[:200]}…"
                 words.append(f"{control.label} = {text}" if control in SLIDERS else f"{control.label}: {text}")
         return "; ".join(words) or "The default settings"
 

@@ -171,7 +171,8 @@ class Axis:
 class Figure:
     """`name` identifies it in a scene's layout and in file names. `alt` describes it to someone who cannot see it.
 
-    `click` turns a clicked point into new settings. `scale` adds a colour bar.
+    `click` turns a clicked point into new settings. `scale` adds a colour bar. A drawing whose marks mean nothing at
+    another setting's places is not `pinnable`.
     """
 
     name: str
@@ -182,6 +183,7 @@ class Figure:
     _: KW_ONLY
     alt: str
     scale: Scale | None = None
+    pinnable: bool = True
     click: Callable[[float, float], Changes] | None = field(default=None, repr=False)
 
     def span(self, axis: Literal["x", "y"]) -> tuple[float, float]:

@@ -3,6 +3,7 @@
 import functools
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import jinja2
@@ -47,10 +48,12 @@ def _fixed_regions(question: Question, view_key: str) -> dict[str, Markup]:
     page, view = macros("page"), VIEWS[view_key]
     method = text.asset(f"methods/{question.method}.md") if question.method else ""
     sections = [(name, list(views)) for name, views in itertools.groupby(VIEWS.values(), lambda view: view.section)]
+    leading = [c for c in question.controls if isinstance(c, Number | Count) and c.stops and not c.more]
     return {
         "nav": page.nav(sections, view),
         "sliders": macros("controls").group(SLIDERS),
-        "controls": macros("controls").own(question.controls),
+        "leading": macros("controls").group(leading),
+        "controls": macros("controls").own([control for control in question.controls if control not in leading]),
         "head": page.head(view, question),
         "method": page.method(prose(method), text.terms_in(f"{question.title} {method}")),
     }
@@ -76,6 +79,9 @@ def frame(state: State, drawing: Drawing, scene: Scene, notices: Sequence[str] =
     """The page for `state`, showing `scene`."""
     page, settings = macros("page"), state.settings()
     theme, presented = settings[THEME], settings[PRESENT]
+    if presented and scene.figures:  # a table with a row to itself gives its room to the figures
+        tables = {table.name for table in scene.tables}
+        scene = replace(scene, layout=[row for row in scene.rows if not set(row.split()) <= tables])
     placed = {name for row in scene.rows for name in row.split()}
     regions = {
         **_fixed_regions(state.question, state.view.key),

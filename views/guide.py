@@ -1,6 +1,7 @@
 """Walking through a lesson, or through the questions in a talk."""
 
 import math
+import re
 from urllib.parse import urlencode
 
 from markupsafe import Markup
@@ -66,6 +67,8 @@ def reveal(state: State, guess: str = "") -> None:
     """Show the figure. An exercise goes back to its own settings, for which its answer is computed."""
     if found := current(state):
         if found[1].answer:
+            if guess and math.isnan(_number(guess)):
+                raise ValueError("Type one number, such as 0.25, or leave the box empty to see the answer.")
             enter(state)
         state.values.update({REVEAL: True, GUESS: GUESS.parse(guess)})
 
@@ -93,11 +96,20 @@ def _following(key: str) -> str:
     return keys[keys.index(key) + 1] if key in keys[:-1] else ""
 
 
-def _verdict(guess: str, answer: Fact) -> str:
+def _number(guess: str) -> float:
+    """The number or fraction that starts `guess`, or NaN. A comma marks decimals unless it could mark thousands."""
+    text = guess.replace("−", "-").partition(" ")[0].removesuffix("%")
+    text = text.replace(",", "" if re.fullmatch(r"-?[1-9]\d{0,2}(,\d{3})+", text) else ".")
+    above, slash, below = text.partition("/")
     try:
-        value = float(guess.replace("−", "-").partition(" ")[0].removesuffix("%"))
-    except ValueError:
-        return "Type a plain number, such as 0.25, to have it checked. " if guess else ""
+        return float(above) / float(below if slash else 1)
+    except (ValueError, ZeroDivisionError):
+        return math.nan
+
+
+def _verdict(guess: str, answer: Fact) -> str:
+    if math.isnan(value := _number(guess)):
+        return ""
     return "Right. " if math.isclose(value, answer.value, rel_tol=TOLERANCE, abs_tol=1e-12) else f"Not {guess}. "
 
 

@@ -1,10 +1,11 @@
 """Heat maps over two of the sliders, and over the grids of the paper's figures."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from iglass_core.checks import Floats
 
@@ -42,11 +43,11 @@ def marker(x: float, y: float) -> list[f.Layer]:
     ]
 
 
-def _outline(x: float, y: float) -> list[f.Layer]:
-    """Like `marker`, but a frame of one cell's size, which leaves the numbers in view."""
-    x0, y0 = x + np.array([-0.5, 0.5, 0.5, -0.5]), y + np.array([-0.5, -0.5, 0.5, 0.5])
+def _outline(x: float, y: float, width: float = 2.5) -> list[f.Layer]:
+    """Like `marker`, but a frame round the nearest cell, which leaves the numbers in view."""
+    x0, y0 = np.round(x) + np.array([-0.5, 0.5, 0.5, -0.5]), np.round(y) + np.array([-0.5, -0.5, 0.5, 0.5])
     ends = x0, y0, np.roll(x0, 1), np.roll(y0, 1)
-    return [f.segments(*ends, "#ffffff", width=6), f.segments(*ends, "#111111", width=2.5)]
+    return [f.segments(*ends, "#ffffff", width=2.4 * width), f.segments(*ends, "#111111", width=width)]
 
 
 def heat(values: Floats, scale: Scale, columns: Sequence[str], rows: Sequence[str]) -> f.Layer:
@@ -128,6 +129,7 @@ class PaperGrid:
 
     samples: Sequence[tuple[int, int]]
     loci: Sequence[int]
+    settings: Settings
     units: Units
 
     def figure(self, name: str, title: str, values: Floats, scale: Scale) -> f.Figure:
@@ -144,21 +146,30 @@ class PaperGrid:
         lowered = {
             k: v + (layer.columns["y0"] + 0.5) // len(times) + 1 for k, v in layer.columns.items() if k[0] == "y"
         }
-        tops = block * np.arange(len(self.loci))
-        ticks: Mapping[float, str] = {top + row + 1: tau for top in tops.tolist() for row, tau in enumerate(times)}
+        rows = [name for loci in self.loci for name in (f"L = {loci}", *times)]
         return f.Figure(
             name,
             title,
             _index_axis("lineages from A, B", columns, upright=len(columns) > 12),
-            f.Axis(self.units.label("τ"), block * len(self.loci) - 0.5, -0.5, ticks=ticks),
+            f.Axis(self.units.label("τ"), block * len(self.loci) - 0.5, -0.5, ticks=dict(enumerate(rows))),
             [
                 f.Layer("boxes", {**layer.columns, **lowered}, layer.color, "", layer.style, layer.tips, layer.values),
-                f.text((len(columns) - 1) / 2, tops, [f"L = {loci}" for loci in self.loci], size=13),
+                *_outline(*self._here(block), width=1.5),
             ],
             alt=f"Maps by τ and samples, one for each L, from {number(scale.low)} to {number(scale.high)}.",
             scale=scale,
             click=self._click(block),
         )
+
+    def _here(self, block: int) -> tuple[float, float]:
+        """The cell nearest to the sliders. The paper has each pair of samples only in rising order."""
+
+        def nearest(values: ArrayLike, value: ArrayLike) -> int:
+            gaps = np.abs(np.log(np.add(values, 0.05) / np.add(value, 0.05)))
+            return int(gaps.reshape(len(gaps), -1).sum(axis=1).argmin())
+
+        row = block * nearest(self.loci, self.settings[LOCI]) + nearest(PAPER_TIMES, self.settings[TAU]) + 1
+        return nearest(self.samples, sorted((self.settings[N_A], self.settings[N_B]))), row
 
     def _click(self, block: int) -> Callable[[float, float], Changes]:
         def click(x: float, y: float) -> Changes:

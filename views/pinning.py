@@ -16,7 +16,7 @@ def _wide(axis: Axis, other: Axis, spans: tuple[float, ...]) -> Axis:
 
 def _overlaid(figure: Figure, pinned: Figure | None) -> Figure:
     """`figure` over the pinned one's curves and points, if the two have the same axes."""
-    if pinned is None or figure.x.hidden or figure.y.hidden:
+    if pinned is None or not figure.pinnable or figure.x.hidden or figure.y.hidden:
         return figure
     if any((a.label, a.log) != (b.label, b.log) for a, b in ((figure.x, pinned.x), (figure.y, pinned.y))):
         return figure
@@ -25,6 +25,8 @@ def _overlaid(figure: Figure, pinned: Figure | None) -> Figure:
         for layer in pinned.layers
         if layer.kind in ("line", "points")
     ]
+    if not ghosts:
+        return figure
     return replace(
         figure,
         x=_wide(figure.x, pinned.x, (*figure.span("x"), *pinned.span("x"))),
@@ -33,13 +35,15 @@ def _overlaid(figure: Figure, pinned: Figure | None) -> Figure:
     )
 
 
-def with_pinned(scene: Scene, pinned: Drawing) -> Scene:
-    """`scene`, with the pinned drawing pale on its axes and its answer in words."""
-    figures = {figure.name: figure for figure in pinned.scene.figures}
+def with_pinned(drawing: Drawing, pinned: Drawing) -> Scene:
+    """The drawing's scene, with the pinned one pale on its axes, and its answer in words."""
+    scene, others = drawing.scene, {figure.name: figure for figure in pinned.scene.figures}
+    figures = [_overlaid(figure, others.get(figure.name)) for figure in scene.figures]
+    pale = ", and drawn pale" * (figures != list(scene.figures))
     answer = pinned.problem or plain(pinned.scene.sentence, pinned.scene.facts)
     return replace(
         scene,
-        figures=[_overlaid(figure, figures.get(figure.name)) for figure in scene.figures],
-        aside=f"Pinned, and drawn pale: {pinned.describe(briefly=True)}. {answer}",
+        figures=figures,
+        aside=f"Pinned{pale}: {pinned.describe(beside=drawing)}. {answer}",
         progress=pinned.scene.progress if scene.progress is None else scene.progress,
     )

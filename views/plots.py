@@ -101,7 +101,9 @@ def _dress(plot: Any, index: int, shape: _AxisShape, theme: str, zoom: float) ->
     for part, size, role in (("axis_label", 14, "ink"), ("major_label", 13, "muted")):
         look = {"font": FONT, "font_size": f"{size * zoom:.0f}px", "color": colors[role]}
         axis.update(**{f"{part}_text_{key}": setting for key, setting in look.items()})
-    axis.major_label_policy = AllLabels() if shape.upright or (index and shape.fixed) else NoOverlap(min_distance=1)
+    axis.major_label_policy = NoOverlap(min_distance=3)
+    if shape.fixed and not shape.log and (shape.upright or index):
+        axis.update(major_label_policy=AllLabels(), tags=[round(13 * zoom)])  # the size from which the page fits them
     if shape.fixed:
         axis.update(ticker=FixedTicker(ticks=[]), major_label_orientation=np.pi / 2 * shape.upright)
     else:

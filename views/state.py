@@ -21,10 +21,12 @@ LESSON = Text("lesson", "Lesson", limit=100)
 STEP = Count("step", "Step", 1, 1, 1000)
 REVEAL = Switch("reveal", "Reveal")
 GUESS = Text("guess", "Your answer", limit=40)
+#: In an address, it says that the view had files or pasted text, which no address holds.
+HAD_FILES = Switch("had_files", "Made with files")
 #: Where the visitor is in a lesson.
 GUIDANCE: tuple[Setting[Any], ...] = (LESSON, STEP, REVEAL, GUESS)
 #: Settings of the page around the view.
-FRAME: tuple[Setting[Any], ...] = (THEME, PRESENT, PIN, *GUIDANCE)
+FRAME: tuple[Setting[Any], ...] = (THEME, PRESENT, PIN, HAD_FILES, *GUIDANCE)
 
 
 class State:
@@ -55,6 +57,11 @@ class State:
         """Every control that the open view answers to, by its key in lower case."""
         own = [control for question in self.view.questions.values() for control in question.controls]
         return {control.key.lower(): control for control in (VIEW, self.view.show, *SLIDERS, *own, *FRAME)}
+
+    @property
+    def has_files(self) -> bool:
+        """Whether the open question has data that stays out of the address."""
+        return any(isinstance(c, Setting) and c.private and self.values.get(c) for c in self.question.controls)
 
     def copy(self, without: Iterable[Setting[Any]] = ()) -> "State":
         """Another state with these values, but with the controls in `without` at their defaults."""
@@ -109,7 +116,7 @@ class State:
         always = {VIEW, *SLIDERS, *self.question.defaults, *([self.view.show] if len(self.view.questions) > 1 else [])}
         for control in self.controls.values():
             if isinstance(control, Setting) and not control.private and (frame or control not in FRAME):
-                value = settings[control]
+                value = self.has_files if control is HAD_FILES else settings[control]
                 if control in always or value != control.default or (control is THEME and THEME in self.values):
                     pairs.append((control.key, control.format(value)))
         return urlencode(pairs)

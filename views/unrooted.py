@@ -67,7 +67,7 @@ class Unrooted:
         beyond = y + np.where(y >= self.y[inner], 0.3, -0.3)
         return [f.points(x, y, colors, tips=hover), f.text(x, beyond, list(map(shortened, names)), size=13)]
 
-    def figure(self, name: str, title: str, layers: Sequence[f.Layer], alt: str, margin: float = 0.5) -> f.Figure:
+    def figure(self, name: str, title: str, layers: Sequence[f.Layer], alt: str, margin: float = 0.7) -> f.Figure:
         """The layers with no axes, and `margin` round the tree."""
         across, up = (f.Axis("", along.min() - margin, along.max() + margin) for along in (self.x, self.y))
         return f.Figure(name, title, across, up, layers, alt=alt)

@@ -19,7 +19,7 @@ from .lesson_files import shipped
 from .pinning import with_pinned
 from .scene import Scene
 from .sliders import SLIDERS
-from .state import LESSON, PIN, PRESENT, THEME, VIEW, State
+from .state import HAD_FILES, LESSON, PIN, PRESENT, THEME, VIEW, State
 from .uploads import Arrival
 
 _FIRST_SLICE = 0.015  # seconds of work before the first picture of an unfinished scene
@@ -71,7 +71,7 @@ class Visitor:
             return drawing.scene
         if self._pinned is None or not self._pinned.answers(pinned):
             self._pinned = Drawing(pinned)
-        return with_pinned(drawing.scene, self._pinned.advance(_FIRST_SLICE))
+        return with_pinned(drawing, self._pinned.advance(_FIRST_SLICE))
 
     def _frame(self, drawing: Drawing) -> Frame:
         scene, lesson = self._scene(drawing), guide.panel(self.state, drawing)
@@ -138,6 +138,10 @@ class Visitor:
                 del self.state.values[slider]
         problems += guide.settle(self.state)
         self._notices = [f"In the address, {problem}. The default is shown." for problem in problems]
+        if self.state.values.pop(HAD_FILES, False) and not self.state.has_files:
+            self._notices.append(
+                "This address was made with files or pasted text, which it cannot hold. Load them again."
+            )
         if message.get("blank"):
             self._sent = {}
 

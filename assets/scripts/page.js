@@ -55,7 +55,22 @@ function showRegions(root, regions, changed) {
     }
   }
   fill(root, false)
-  if (twin && !focused.isConnected) root.querySelector(twin)?.focus({preventScroll: true})
+  if (focused && !focused.isConnected) {
+    const heir = (twin && root.querySelector(twin)) || root.querySelector("#onward") || root.querySelector("h1")
+    heir?.focus({preventScroll: true})
+  }
+}
+
+function closeMenu(menu) {
+  if (menu.matches(":focus-within")) menu.querySelector("summary").focus()
+  menu.open = false
+}
+
+// A clicker goes through the whole of a tall board before it moves on. Returns whether there was more to see.
+function scrollOn(element, step) {
+  const left = step > 0 ? element.scrollHeight - element.clientHeight - element.scrollTop : element.scrollTop
+  if (left > 40) element.scrollBy(0, step * element.clientHeight)
+  return left > 40
 }
 
 function save({name, content}) {
@@ -99,6 +114,7 @@ function startPage(parent, shell, post, address) {
     const before = page
     page = frame.page
     if (!message.more) paused = false
+    if (message.step) root.querySelector("main").scrollTop = 0
     root.dataset.theme = page.theme
     root.classList.toggle("present", page.present)
     root.classList.toggle("guided", Boolean(page.guided))
@@ -147,7 +163,7 @@ function startPage(parent, shell, post, address) {
     else if (data.save !== undefined) link.send({save: data.save})
     else if (data.step) link.send({step: Number(data.step)})
     else if (data.tool) tools[data.tool](button)
-    for (const menu of root.querySelectorAll(".menu[open]")) if (button || !menu.contains(target)) menu.open = false
+    for (const menu of root.querySelectorAll(".menu[open]")) if (button || !menu.contains(target)) closeMenu(menu)
   })
   root.addEventListener("pointerdown", ({target, button}) => link.hold(button === 0 && Boolean(target.closest("button"))))
   for (const type of ["pointerup", "pointercancel", "blur"]) addEventListener(type, () => setTimeout(() => link.hold(false)))
@@ -161,11 +177,13 @@ function startPage(parent, shell, post, address) {
   ;(ownsTab ? document : root).addEventListener("keydown", (event) => {
     const typing = event.composedPath()[0].matches?.("input, select, textarea") && !event.key.startsWith("Page")
     const step = {ArrowRight: 1, PageDown: 1, ArrowLeft: -1, PageUp: -1}[event.key]
-    if (event.key === "Escape" && page.present) tools.present()
+    const menu = root.querySelector(".menu[open]")
+    if (event.key === "Escape" && menu) closeMenu(menu)
+    else if (event.key === "Escape" && page.present) tools.present()
     if (step && !typing && !event.altKey && !event.metaKey && (page.present || page.guided)) {
       event.preventDefault()
       if (step > 0 && root.querySelector("#guess")?.value) reveal()
-      else link.send({step})
+      else if (!(page.present && !page.veiled && scrollOn(root.querySelector("main"), step))) link.send({step})
     }
   })
   watchControls(root, link, alarm)

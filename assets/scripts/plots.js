@@ -44,8 +44,9 @@ class Plot {
     plot.on_event("tap", ({x, y}) => onClick(x, y))
     this.watcher = new ResizeObserver(([{contentRect}]) => {
       for (const layer of plot.renderers) layer.visible = contentRect.width >= layer.tags[0]
-      this.height = contentRect.height
+      this.size = {x: contentRect.width, y: contentRect.height}
       this.showLabels()
+      this.fitTicks()
     })
     this.watcher.observe(this.host)
   }
@@ -66,8 +67,19 @@ class Plot {
   showLabels() {
     const {x = "", y = ""} = this.axes, axis = this.models.get("y-axis")
     const needed = parseFloat(axis.axis_label_text_font_size) * (0.56 * y.length + 3.5)
-    axis.axis_label = needed > this.height ? y.replace(/ \((?=.*\)$)/, "\n(") : y
+    axis.axis_label = needed > this.size?.y ? y.replace(/ \((?=.*\)$)/, "\n(") : y
     this.models.get("x-axis").axis_label = x
+  }
+
+  // Where every tick must keep its name, the names shrink until they no longer touch.
+  fitTicks() {
+    for (const name of ["x", "y"]) {
+      const axis = this.models.get(`${name}-axis`), {start, end} = this.models.get(`${name}-range`)
+      if (!this.size || !axis.tags.length) continue
+      const ticks = axis.ticker.ticks.toSorted((a, b) => a - b), [full] = axis.tags
+      const gap = Math.min(...ticks.slice(1).map((tick, i) => tick - ticks[i])) / Math.abs(end - start)
+      axis.major_label_text_font_size = `${Math.min(full, Math.max(8, Math.floor(gap * (this.size[name] - {x: 9, y: 5}[name] * full))))}px`
+    }
   }
 
   update(parts) {
@@ -93,6 +105,7 @@ class Plot {
         model.data = data
       }
     }
+    this.fitTicks()
   }
 }
 

@@ -18,7 +18,7 @@ from .studies import Flags, Studies
 LEVELS = {"zeros": 0.04, "crowding": 0.004, "ties": 0.002, "rates": 0.003}
 MIN_LOCI = 4
 _LARGE_ROOT = 200
-_ORDINARY = 0.05  # a root size with a higher chance is no evidence
+_ORDINARY = 0.003  # a root size with a higher chance is no evidence
 _LOWEST = (3, 8, 20, 50)
 _ROUNDING = (0.0004, 0.05)  # in coalescent units, a step that always counts as rounding and one that never does
 #: In steps: the distances within which two times tie, and are close. True trees tie in 24% of close pairs.

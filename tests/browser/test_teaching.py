@@ -46,6 +46,32 @@ def test_an_exercise_is_checked_by_keyboard(visit):
     expect(tab.page.locator(".verdict")).to_contain_text("Right. The answer is 500 generations")
 
 
+def test_the_keyboard_keeps_its_place_through_cards_and_menus(visit):
+    tab = visit("view=lessons")
+    tab.page.locator(".cards button").first.press("Enter")
+    expect(tab.page.get_by_role("button", name="Reveal")).to_be_focused()
+    menu = tab.press("Reveal").page.get_by_label("Download this figure").first
+    for key in ("Escape", "Enter"):
+        menu.press("Enter")
+        tab.page.get_by_role("button", name="CSV").press(key)
+        expect(menu).to_be_focused()
+        expect(tab.page.locator(".menu[open]")).to_have_count(0)
+
+
+def test_a_clicker_shows_all_of_a_tall_board_before_it_moves_on(visit):
+    tab = visit("view=bias&show=regimes&measure=figure5&present=1", width=1280, height=720)
+    tab.page.keyboard.press("PageDown")
+    expect(tab.page.locator("figure").last).to_be_in_viewport(ratio=0.99)
+    tab.page.keyboard.press("PageDown")
+    tab.page.wait_for_url("**show=consistency**")
+
+
+def test_on_a_phone_a_views_own_slider_is_beside_its_figure(visit):
+    tab = visit("lesson=concatenation&step=3&reveal=1", width=390, height=844)
+    expect(tab.page.locator("#slide-beta")).to_be_in_viewport()
+    expect(tab.page.locator(".plot").first).to_be_in_viewport()
+
+
 def test_a_lecturer_loads_a_lesson_whose_text_stays_text(visit):
     tab = visit("view=lessons")
     text = "# <b>Mine</b>\n## One\nlink: view=survival&L=4&n_a=1&n_b=1\nGuess.\n---\n<img src=x> {bias}, or $1/L$."

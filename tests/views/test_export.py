@@ -57,6 +57,13 @@ def test_a_pinned_link_draws_both_settings():
     assert result.scene.figures[0].span("x")[1] == curves["exact, pinned"]["x"].max()
 
 
+def test_a_pin_names_what_differs_and_claims_only_what_it_draws():
+    assert "β = 0.02" in draw("view=concatenation&beta=0.2", pin="view=concatenation").scene.aside.replace(":", " =")
+    scene = draw("view=genealogy&tau=2", pin="view=genealogy&tau=0.8").scene
+    assert not any("pinned" in layer.label for layer in scene.figures[0].layers)
+    assert draw("view=heatmap&L=3", pin="view=heatmap").scene.aside.startswith("Pinned: ")
+
+
 def test_a_pin_follows_the_unit_on_show_and_is_in_the_script(tmp_path, capsysbinary):
     result = draw("view=survival&L=10&units=years", pin="view=survival&L=1")
     assert "exact, pinned" in result.csv()

@@ -28,13 +28,22 @@ def test_each_lesson_ends_with_two_exercises_that_its_hints_solve(key):
 
 @pytest.mark.parametrize(
     ("guess", "verdict"),
-    [("0.67", "Right."), ("0.67 units", "Right."), ("0.5", "Not 0.5."), ("two", "Type a plain number")],
+    [("0.67", "Right."), ("0.67 units", "Right."), ("0.5", "Not 0.5."), ("0,67", "Right."), ("2/3", "Right.")],
 )
 def test_an_answer_is_judged_at_the_exercises_own_setting(guess, verdict):
     visitor = Visitor()
     visitor.reply({"open": "lesson=overshoot&step=6"})
     visitor.reply({"set": {"L": "9"}})
     assert f'"verdict">{verdict}' in visitor.reply({"reveal": guess})["regions"]["lesson"]
+
+
+@pytest.mark.parametrize("guess", ["two", "1/0"])
+def test_an_answer_that_is_no_number_can_be_tried_again(guess):
+    visitor = Visitor()
+    visitor.reply({"open": "lesson=overshoot&step=6"})
+    reply = visitor.reply({"reveal": guess})
+    assert "Type one number" in reply["regions"]["notices"]
+    assert reply["page"]["veiled"]
 
 
 def test_an_explanation_follows_the_sliders_but_not_into_another_view():

@@ -80,6 +80,8 @@ def test_a_split_by_hand():
     assert layer(scene.figures[1], "locus").columns["x"].tolist() == [1, 1.5, 2.5]
     assert {control.key: value for control, value in scene.actions[0].changes.items()} == {
         "tau": 3,
+        "glass": 3.333,
+        "theta": 0.6,
         "L": 3,
         "n_a": 1,
         "n_b": 1,
@@ -89,7 +91,7 @@ def test_a_split_by_hand():
 def test_what_is_sent_to_the_sliders_is_within_their_ranges():
     tips = ",".join(f"'{k}^A':1" for k in range(150))
     scene = scene_of(f"(({tips}):1,B:2);(({tips}):2,B:3);", "known_theta=1&theta=0.001")
-    assert [*scene.actions[0].changes.values()] == [10, 2, 100, 1]
+    assert [*scene.actions[0].changes.values()] == [10, 100, 0.001, 2, 100, 1]
 
 
 @pytest.mark.parametrize(

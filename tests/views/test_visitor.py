@@ -60,6 +60,15 @@ def test_the_server_checks_an_uploads_size_itself():
     assert visitor.state.settings()[OWN_FILE] == ()
 
 
+def test_an_address_made_with_ones_own_trees_asks_for_them_again():
+    owner = opened("view=trees")
+    address = owner.reply({"set": {"pasted": "(A:1,B:1);(A:2,B:2);"}})["page"]["address"]
+    assert "notices" not in owner.reply({"open": address})["regions"]
+    reply = Visitor().reply({"open": address})
+    assert "Load them again" in reply["regions"]["notices"]
+    assert "had_files" not in reply["page"]["address"]
+
+
 def test_a_click_far_outside_a_map_stays_in_range():
     reply = opened("view=heatmap").reply({"click": "difference", "x": 1e300, "y": -1e300})
     assert (reply["controls"]["tau"]["value"], reply["controls"]["L"]["value"]) == ("10", "1")

@@ -21,6 +21,7 @@ def draw(settings: Settings) -> Scene:
     end = round_up(1.2 * max(glass, tau + bias, 2 * floor))
     times = end * np.linspace(0, 1, 120) ** 2
     exact, approximate = (times + pair.mean_overshoot(times, method) for method in ("exact", "approximate"))
+    cramped = bool(estimate < 0.2 * end)  # no room for a label to the left of the curve
     inversion = f.Figure(
         "inversion",
         "The mean GLASS time, g(τ)",
@@ -36,7 +37,11 @@ def draw(settings: Settings) -> Scene:
             f.points(estimate * k, glass * k, "accent", size=12),
             f.points(tau * k, (tau + bias) * k, "ink", marker="ring", size=12, width=2),
             f.text(tau * k, (tau + bias) * k, [" τ"], anchor="below right", size=16),
-            f.text(0, glass * k, [f"GLASS {number(glass * k)}"], "accent", anchor="above right", size=16),
+            f.rule("accent", y=[glass * k] * cramped, width=1),
+            *(
+                f.text(x, [glass * k] * here, [f"GLASS {number(glass * k)}"] * here, "accent", anchor=anchor, size=16)
+                for x, anchor, here in ((0, "above right", not cramped), (end * k, "above left", cramped))
+            ),
             *(
                 f.text(
                     estimate * k,

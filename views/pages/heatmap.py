@@ -36,7 +36,7 @@ def draw(settings: Settings) -> Scene:
         samples, loci = list(itertools.combinations_with_replacement((1, 2, 3, 4), 2)), (1, 2, 3, 4)
         values, scale = _differences((PAPER_TIMES, loci, (1, 2, 3, 4), (1, 2, 3, 4)), settings, units)
         chosen = np.stack([values[:, :, a - 1, b - 1].T for a, b in samples], axis=-1)
-        figure = PaperGrid(samples, loci, units).figure("difference", _TITLE, chosen, scale)
+        figure = PaperGrid(samples, loci, settings, units).figure("difference", _TITLE, chosen, scale)
     else:
         plane = Plane.of(settings, units)
         values, scale = _differences(plane.grid, settings, units)

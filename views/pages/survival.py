@@ -61,7 +61,7 @@ def _family(units: Units) -> Scene:
     pairs = [SpeciesPair(a, b) for a, b in _FIGURE_3]
     for method in ("exact", "approximate"):
         layers += [f.line(v * units.factor, pair.survival(v, 0, method), method, method) for pair in pairs]
-    heights = np.linspace(0.55, 0.8, len(pairs))  # each name sits on its curve
+    heights = np.linspace(0.3, 0.86, len(pairs))  # each name sits on its curve
     places = [np.interp(-y, -pair.survival(v, 0), v) * units.factor for pair, y in zip(pairs, heights, strict=True)]
     layers += [
         f.points(places, heights, "paper", size=36, tips=[f"{a} and {b} lineages" for a, b in _FIGURE_3]),

@@ -88,8 +88,8 @@ def _maps(found: Moments, plane: Plane, measure: str, method: str) -> list[f.Fig
     ]
 
 
-def _figure_5(found: Moments, units: Units) -> list[f.Figure]:
-    paper, figures = PaperGrid(FIGURE_5_SAMPLES, FIGURE_5_LOCI, units), []
+def _figure_5(found: Moments, settings: Settings, units: Units) -> list[f.Figure]:
+    paper, figures = PaperGrid(FIGURE_5_SAMPLES, FIGURE_5_LOCI, settings, units), []
     for power, measure in enumerate(("bias", "MSE"), start=1):
         glass = found["glass"][power - 1].swapaxes(0, 1)
         values, key = glass * units.factor**power, measure.lower()
@@ -124,7 +124,7 @@ def draw(settings: Settings) -> Iterator[Scene]:
             yield Scene(
                 sentence,
                 facts,
-                _figure_5(found, units),
+                _figure_5(found, settings, units),
                 layout=layout,
                 screens=2,
                 notes=notes,

@@ -105,7 +105,8 @@ def draw(settings: Settings) -> Scene:
         "threshold": Fact(threshold, how="exact"),
         "parsimony_edge": Fact(edge, how="exact"),
     }
-    sentence = "The matching gene tree has {matching} and its best rival {other}. A vote of gene trees fails below "
+    sentence = "Yes" if trees.anomalous else "No"
+    sentence += ": the matching gene tree has {matching} and its best rival {other}. A vote of gene trees fails below "
     sentence += "β = {threshold} at any θ; parsimony on pooled sites "
     if math.isnan(edge):
         sentence += "has no such edge at this θ."

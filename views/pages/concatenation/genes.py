@@ -93,6 +93,7 @@ def _figure(frame: _Frame, genes: Genealogies, gene: int, clades: Ints, true: In
         layers,
         alt=f"A gene tree inside the species tree. {(merges[:, 1] >= frame.share).sum()} of its 5 merges are above the "
         f"root, and {foreign.sum()} make clades that the species tree lacks.",
+        pinnable=False,
     )
 
 

@@ -116,4 +116,5 @@ def figure(studies: Studies, study: int, overshoots: Floats, iglass: float, unit
         layers,
         alt=f"Gene trees inside the tubes of species A and B. The two species' lineages meet only above the split at "
         f"{number(tau * scale)}, and soonest at locus {best + 1:,}, at {number(glass * scale)}.",
+        pinnable=False,
     )

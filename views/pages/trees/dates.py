@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +14,9 @@ from ... import figures as f
 from ...controls import Settings
 from ...dated_tree import METHOD_NAMES, MOST_NAMES, NAMES_A_SCREEN, interval_text, shorten, split_name, time_text
 from ...scene import Action, Cell, Question, Scene, Table
-from ...sliders import LOCI, N_A, N_B, TAU
+from ...sliders import LOCI, N_A, N_B, TAU, THETA
 from ...text import Fact, counted, number
+from ..correction import GLASS
 from . import examples
 from .analysis import CONTROLS, Analysis, scenes
 from .inputs import METHOD, NODE
@@ -23,13 +25,15 @@ _MARGIN = 7  # the rows of names that would fit in the room of the tree's title 
 _MOST_LOCI = 500  # points in the figure of a split's loci
 
 
-def _to_sliders(label: str, node: Node) -> Action | None:
-    """The button that opens this split as a pair of species, if its τ is known."""
-    if node.tau is None or not node.loci:
+def _to_sliders(label: str, node: Node, per_site: bool) -> Action | None:
+    """The button that opens this split as a pair of species, if its τ is known. Lengths `per_site` give θ too."""
+    if node.tau is None or not node.size or not node.loci:
         return None
-    values = ((TAU, float(f"{node.tau:.3g}")), (LOCI, node.loci), (N_A, node.n_a), (N_B, node.n_b))
-    changes = {slider: min(max(value, slider.low), slider.high) for slider, value in values}
-    return Action(label, changes, view="correction")  # type: ignore[arg-type]
+    scaled = {TAU: node.tau, GLASS: node.glass / node.size, **({THETA: 2 * node.size} if per_site else {})}
+    values: dict[Any, float] = {slider: float(f"{value:.4g}") for slider, value in scaled.items()}
+    values |= {LOCI: node.loci, N_A: node.n_a, N_B: node.n_b}
+    changes = {slider: min(max(value, slider.low), slider.high) for slider, value in values.items()}
+    return Action(label, changes, view="correction")
 
 
 def _spread(result: Inference, chosen: int, unit: str, true: float | None) -> f.Figure:
@@ -75,7 +79,7 @@ def _splits(result: Inference, chosen: int, example: bool) -> Table:
                 *([true] if example else []),
                 shorten(node.locus, 30) or "none",
                 "no other locus" if node.shift is None else number(node.shift),
-                _to_sliders("Send", node) or "τ unknown",
+                _to_sliders("Send", node, example or result.scale_given) or "τ unknown",
             ]
         )
     header = ["Split", "Clades", "GLASS", "Time", "95% interval", *["True"] * example, "Earliest locus"]
@@ -139,7 +143,7 @@ def draw(settings: Settings) -> Iterator[Scene]:
         date += "" if result.method == "glass" else ", where GLASS says {glass}"
         scale = "" if result.scale is None else f" One coalescent unit is about {number(result.scale)} of these units."
         layout, screens = _layout(result, chosen if wanted else None)
-        send = _to_sliders(f"Send split {chosen + 1} to the sliders", node)
+        send = _to_sliders(f"Send split {chosen + 1} to the sliders", node, bool(named))
         return Scene(
             f"Read {{read}}. Split {{split}} {date}. {_verdict(result, asked)}",
             facts,
