@@ -128,7 +128,11 @@ function startPage(parent, shell, post, address) {
       if (page.address !== before.address || `${page.unmoved}` !== `${before.unmoved}`) showAddress(message.back ? undefined : before.address)
     }
     if (frame.download) save(frame.download)
-    if (frame.progress !== null && !paused && !link.queue.length) link.send({more: true})
+    // After a move, long work waits a moment: the picture is painted first, and a drag never queues behind it.
+    clearTimeout(onFrame.timer)
+    const more = () => frame.progress !== null && !paused && !link.queue.length && link.send({more: true})
+    if (message.more) more()
+    else onFrame.timer = setTimeout(() => link.flying || more(), 60)
   }
 
   const link = new Link(post, onFrame, (busy) => (root.ariaBusy = busy))

@@ -52,7 +52,7 @@ def test_one_gene_tree_has_the_right_shape_as_often_as_theory_says():
 
 def test_scores_stream_in_and_a_moved_point_leaves_the_others_in_place(monkeypatch):
     monkeypatch.setattr(runs, "_SECONDS_A_SCENE", 60)
-    reached = {}
+    reached = set()
     before, after = (design.Design.of(State.at(f"view=accuracy&sets=333&n_a=2&L={n}").settings()) for n in (7, 8))
     first, *_, last = runs.runs(before, reached)
     assert (list(first.scores), last.progress) == ([before.here], None)
@@ -60,7 +60,18 @@ def test_scores_stream_in_and_a_moved_point_leaves_the_others_in_place(monkeypat
     assert [last.scores[point].replicates for point in before.points] == [333] * 8
     moved = next(runs.runs(after, reached))
     assert [point for point in after.points if moved.scores[point].replicates < 333] == [after.here]
-    assert set(reached) == set(after.points)
+    assert {point.loci for point, _, _ in reached} == {point.loci for point in after.points}
+
+
+def test_more_data_sets_carry_on_from_those_already_simulated(monkeypatch):
+    monkeypatch.setattr(runs, "_SECONDS_A_SCENE", 60)
+    seen = set()
+    fewer, more = (design.Design.of(State.at(f"view=accuracy&n_a=1&L=100&sets={n}").settings()) for n in (200, 250))
+    *_, _ = runs.runs(fewer, seen)
+    first, *_, last = runs.runs(more, seen)
+    assert 150 < first.here.replicates <= 200
+    *_, afresh = runs.runs(more, set())
+    assert last.here.default.overall.mse.value == pytest.approx(afresh.here.default.overall.mse.value)
 
 
 def test_the_questions_share_their_simulations_and_a_seed_repeats_them(monkeypatch):

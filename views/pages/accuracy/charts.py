@@ -173,7 +173,7 @@ def question(key: str, name: str, title: str, answer: Callable[[Run, int], Scene
     def draw(settings: Settings) -> Iterator[Scene]:
         design = Design.of(settings)
         node = min(settings[NODE], len(design.here.tree.names) - 1) if nodes else 0
-        for run in runs(design, settings.remember("accuracy", None, dict)):
+        for run in runs(design, settings.remember("accuracy", None, set)):
             yield _completed(answer(run, node), run, settings, node)
 
     return Question(key, name, title, draw, "accuracy", (*CONTROLS, NODE) if nodes else CONTROLS, DEFAULTS)

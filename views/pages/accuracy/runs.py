@@ -1,9 +1,9 @@
 """The simulations of all four questions. They go in cached batches, so one question takes up where another stopped."""
 
-import math
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -18,19 +18,23 @@ _SMALL_BATCHES, _TIPS_AT_FIRST = 3, 5_000
 _SECONDS_A_SCENE = 0.04
 
 
-def _batches(point: Point) -> list[int]:
-    """The data sets in each batch. The first few are small, for a quick first picture."""
+Batch = tuple[Point, int, int]
+"""A point without its number of data sets, the batch's place among that point's, and its data sets."""
+
+
+def _batches(point: Point) -> list[Batch]:
+    """The first few are small, for a quick first picture. Asking for more data sets changes only the last."""
     n = len(point.tree.names)
     cost = point.loci * point.lineages * n + 4 * n * n + _TIPS_A_SET
-    first = min(max(_TIPS_AT_FIRST // cost, 2), point.sets // _SMALL_BATCHES)
-    rest = point.sets - _SMALL_BATCHES * first
-    count = min(math.ceil(rest * cost / _TIPS_A_BATCH), rest)
-    return [first] * _SMALL_BATCHES + [len(range(batch, rest, count)) for batch in range(count)]
+    small, large = max(_TIPS_AT_FIRST // cost, 2), max(_TIPS_A_BATCH // cost, 1)
+    starts = [*range(0, _SMALL_BATCHES * small, small), *range(_SMALL_BATCHES * small, point.sets, large)]
+    edges, kind = [*(start for start in starts if start < point.sets), point.sets], replace(point, sets=0)
+    return [(kind, place, end - start) for place, (start, end) in enumerate(pairwise(edges))]
 
 
 @cached
-def _tally(point: Point, batch: int, sets: int) -> Tally:
-    seed = int(np.random.SeedSequence([point.seed, point.loci, point.lineages, batch]).generate_state(1)[0])
+def _tally(point: Point, place: int, sets: int) -> Tally:
+    seed = int(np.random.SeedSequence([point.seed, point.loci, point.lineages, place]).generate_state(1)[0])
     return Tally.simulated(point.tree, point.loci, point.lineages, sets, seed)
 
 
@@ -47,28 +51,30 @@ class Run:
         return self.scores[self.design.here]
 
 
-def runs(design: Design, reached: dict[Point, int]) -> Iterator[Run]:
+def runs(design: Design, seen: set[Batch]) -> Iterator[Run]:
     """Ever fuller scores. Each point gets a first batch, and then all fill at the same pace.
 
-    `reached` counts each point's batches that this visitor has seen, and is kept up to date. They are cached, so they
-    go into the first scene, and the curves stay in place when a slider moves only one point.
+    `seen` holds the batches that this visitor has seen, and is kept up to date. They are cached, so they go into the
+    first scene with one small new batch, and the curves stay in place when a slider moves one point or asks for more.
     """
-    for point in reached.keys() - design.points:
-        del reached[point]
-    reached.setdefault(design.here, 1)
     points = sorted(design.points, key=lambda point: point != design.here)
-    sizes = {point: _batches(point) for point in points}
-    steps = [(point, batch) for point in points for batch in range(len(sizes[point]))]
-    ready = [(point, batch) for point, batch in steps if batch < reached.get(point, 0)]
-    later = [(point, batch) for point, batch in steps if batch >= reached.get(point, 0)]
-    steps = ready + sorted(later, key=lambda step: (min(step[1], _SMALL_BATCHES), step[1] / len(sizes[step[0]])))
+    batches = {point: _batches(point) for point in points}
+    steps = [(point, batch) for point in points for batch in batches[point]]
+    seen &= {batch for _, batch in steps}
+    small = [batch for _, batch in steps if batch not in seen and batch[1] < _SMALL_BATCHES]
+    seen.update(sorted(small, key=lambda batch: batch[1])[:1])
+    ready = len(seen)
+
+    def turn(step: tuple[Point, Batch]) -> tuple[bool, int, float]:
+        point, batch = step
+        return batch not in seen, min(batch[1], _SMALL_BATCHES), batch[1] / len(batches[point])
+
     tallies: dict[Point, Tally] = {}
     start = shown = time.perf_counter()
-    for done, (point, batch) in enumerate(steps, 1):
-        tally = _tally(point, batch, sizes[point][batch])
-        tallies[point] = tallies[point] + tally if batch else tally
-        reached[point] = max(reached.get(point, 0), batch + 1)
-        wait = _SECONDS_A_SCENE if done < len(ready) else min(_SECONDS_A_SCENE, (shown - start) / 4)
+    for done, (point, batch) in enumerate(sorted(steps, key=turn), 1):
+        tallies[point] = tallies[point] + _tally(*batch) if point in tallies else _tally(*batch)
+        seen.add(batch)
+        wait = _SECONDS_A_SCENE if done < ready else min(_SECONDS_A_SCENE, (shown - start) / 4)
         if done == len(steps) or time.perf_counter() >= shown + wait:
             scores = {point: tally.accuracy() for point, tally in tallies.items()}
             yield Run(design, scores, done / len(steps) if done < len(steps) else None)
