@@ -38,7 +38,7 @@ class Drawing:
             while not self.done:
                 self.scene = next(self._scenes)
                 self.done = self.scene.progress is None
-                if time.perf_counter() > deadline:
+                if time.perf_counter() + self.scene.wait > deadline:
                     break
         except Exception as error:
             self.fail(error)

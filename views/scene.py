@@ -63,6 +63,8 @@ class Scene:
         out of the captions of exports.
     progress
         The share done, while more scenes are to come.
+    wait
+        The seconds that the next scene may take. A reply does not start on it if that would make the reply late.
     aside
         The answer at the pinned setting.
     """
@@ -78,6 +80,7 @@ class Scene:
     notes: Sequence[str] = ()
     hint: str = ""
     progress: float | None = None
+    wait: float = 0.0
     cards: Sequence[Card] = ()
     aside: str = ""
 

@@ -51,7 +51,7 @@ def test_one_gene_tree_has_the_right_shape_as_often_as_theory_says():
 
 
 def test_scores_stream_in_and_a_moved_point_leaves_the_others_in_place(monkeypatch):
-    monkeypatch.setattr(runs, "_SECONDS_A_SCENE", 60)
+    monkeypatch.setattr(runs, "SECONDS_A_SCENE", 60)
     reached = set()
     before, after = (design.Design.of(State.at(f"view=accuracy&sets=333&n_a=2&L={n}").settings()) for n in (7, 8))
     first, *_, last = runs.runs(before, reached)
@@ -64,12 +64,12 @@ def test_scores_stream_in_and_a_moved_point_leaves_the_others_in_place(monkeypat
 
 
 def test_more_data_sets_carry_on_from_those_already_simulated(monkeypatch):
-    monkeypatch.setattr(runs, "_SECONDS_A_SCENE", 60)
+    monkeypatch.setattr(runs, "SECONDS_A_SCENE", 60)
     seen = set()
     fewer, more = (design.Design.of(State.at(f"view=accuracy&n_a=1&L=100&sets={n}").settings()) for n in (200, 250))
     *_, _ = runs.runs(fewer, seen)
     first, *_, last = runs.runs(more, seen)
-    assert 150 < first.here.replicates <= 200
+    assert 150 < first.here.replicates <= 250
     *_, afresh = runs.runs(more, set())
     assert last.here.default.overall.mse.value == pytest.approx(afresh.here.default.overall.mse.value)
 

@@ -16,7 +16,7 @@ from ...scene import Action, Question, Scene, Table
 from ...sliders import LOCI, N_A
 from ...text import Fact, counted, number
 from .design import CONTROLS, DEFAULTS, GRIDS, NODE, SETS, Design
-from .runs import Run, runs
+from .runs import SECONDS_A_SCENE, Run, runs
 
 NAMES = {"glass": "GLASS", "iglass": "the paper's iGLASS", "default": "our default"}
 #: Each is thinner than the last, so that all three show where they agree.
@@ -164,6 +164,7 @@ def _completed(scene: Scene, run: Run, settings: Settings, node: int) -> Scene:
         notes=[*scene.notes, *notes],
         hint="Click a curve to move the slider there." + " Click a node to follow it." * has_nodes,
         progress=run.progress,
+        wait=SECONDS_A_SCENE,
     )
 
 

@@ -12,10 +12,10 @@ from iglass_core.cache import cached
 
 from .design import Design, Point
 
-_TIPS_A_BATCH = 100_000  # about 50 ms
+_TIPS_A_BATCH = 60_000  # about 40 ms
 _TIPS_A_SET = 60  # what a data set costs besides its tips
 _SMALL_BATCHES, _TIPS_AT_FIRST = 3, 5_000
-_SECONDS_A_SCENE = 0.04
+SECONDS_A_SCENE = 0.04
 
 
 Batch = tuple[Point, int, int]
@@ -55,15 +55,13 @@ def runs(design: Design, seen: set[Batch]) -> Iterator[Run]:
     """Ever fuller scores. Each point gets a first batch, and then all fill at the same pace.
 
     `seen` holds the batches that this visitor has seen, and is kept up to date. They are cached, so they go into the
-    first scene with one small new batch, and the curves stay in place when a slider moves one point or asks for more.
+    first scene with one new batch, and the curves stay in place when a slider moves one point or asks for more.
     """
     points = sorted(design.points, key=lambda point: point != design.here)
     batches = {point: _batches(point) for point in points}
     steps = [(point, batch) for point in points for batch in batches[point]]
     seen &= {batch for _, batch in steps}
-    small = [batch for _, batch in steps if batch not in seen and batch[1] < _SMALL_BATCHES]
-    seen.update(sorted(small, key=lambda batch: batch[1])[:1])
-    ready = len(seen)
+    ready = len(seen) + 1
 
     def turn(step: tuple[Point, Batch]) -> tuple[bool, int, float]:
         point, batch = step
@@ -74,8 +72,8 @@ def runs(design: Design, seen: set[Batch]) -> Iterator[Run]:
     for done, (point, batch) in enumerate(sorted(steps, key=turn), 1):
         tallies[point] = tallies[point] + _tally(*batch) if point in tallies else _tally(*batch)
         seen.add(batch)
-        wait = _SECONDS_A_SCENE if done < ready else min(_SECONDS_A_SCENE, (shown - start) / 4)
-        if done == len(steps) or time.perf_counter() >= shown + wait:
+        wait = SECONDS_A_SCENE if done < ready else min(SECONDS_A_SCENE, (shown - start) / 4)
+        if done == len(steps) or (design.here in tallies and time.perf_counter() >= shown + wait):
             scores = {point: tally.accuracy() for point, tally in tallies.items()}
             yield Run(design, scores, done / len(steps) if done < len(steps) else None)
             shown = time.perf_counter()
