@@ -8,6 +8,8 @@ from typing import Any
 
 import param
 from panel.custom import JSComponent
+from panel.io.resources import LOCAL_DIST
+from panel.io.state import state
 from threadpoolctl import threadpool_limits
 
 from .frames import PAGE_SCRIPT, STYLES, macros
@@ -38,6 +40,9 @@ class Dashboard(JSComponent):
 
     def __init__(self, address: str | None = None) -> None:
         super().__init__(address=address, sizing_mode="stretch_width", margin=0)
+        if (document := state.curdoc) and document.session_context:
+            # A websocket may reach a worker that did not serve the page, and Panel would take its styles from a CDN.
+            document.template_variables.setdefault("dist_url", LOCAL_DIST)
         self._visitor = Visitor()
         self._busy = False
 

@@ -63,7 +63,7 @@ def test_a_clicker_shows_all_of_a_tall_board_before_it_moves_on(visit):
     tab.page.keyboard.press("PageDown")
     expect(tab.page.locator("figure").last).to_be_in_viewport(ratio=0.99)
     tab.page.keyboard.press("PageDown")
-    tab.page.wait_for_url("**show=consistency**")
+    expect(tab.page.locator("#show-consistency")).to_have_attribute("aria-current", "true", timeout=60_000)
 
 
 def test_on_a_phone_a_views_own_slider_is_beside_its_figure(visit):

@@ -1,5 +1,6 @@
 import asyncio
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -13,17 +14,25 @@ from tornado.httpclient import HTTPClientError, HTTPRequest
 from tornado.websocket import websocket_connect
 
 
-def accepts(url, origin):
-    async def connect():
+def document(url, origin):
+    """What a websocket from `origin` is sent, if it never asked this process for the page; empty if it is refused."""
+
+    async def pull():
         request = HTTPRequest(url.replace("http", "ws") + "ws", headers={"Origin": origin})
-        (await websocket_connect(request, subprotocols=["bokeh", generate_jwt_token(generate_session_id())])).close()
+        link = await websocket_connect(request, subprotocols=["bokeh", generate_jwt_token(generate_session_id())])
+        await link.read_message()  # the server's greeting
+        for part in ('{"msgid": "1", "msgtype": "PULL-DOC-REQ"}', "{}", "{}"):
+            await link.write_message(part)
+        while '"roots"' not in (message := await link.read_message()):
+            pass
+        link.close()
+        return message
 
     with ThreadPoolExecutor(1) as pool:  # Playwright may have an event loop on this thread
         try:
-            pool.submit(asyncio.run, connect()).result()
+            return pool.submit(asyncio.run, pull()).result()
         except HTTPClientError:
-            return False
-    return True
+            return ""
 
 
 def test_a_taken_port_gets_one_clear_message():
@@ -38,10 +47,17 @@ def test_it_listens_on_loopback_for_its_own_origin_and_named_ones():
     with driving.serving("--origin", "https://class.example.edu") as server:
         listening = [c.laddr.ip for c in psutil.Process(server.pid).net_connections() if c.status == "LISTEN"]
         assert listening == ["127.0.0.1"]
-        assert accepts(server.url, server.url.rstrip("/"))
-        assert accepts(server.url, "https://class.example.edu")
-        assert not accepts(server.url, "http://example.org")
-        assert not accepts(server.url, "http://localhost:1")
+        assert document(server.url, server.url.rstrip("/"))
+        assert document(server.url, "https://class.example.edu")
+        assert not document(server.url, "http://example.org")
+        assert not document(server.url, "http://localhost:1")
+
+
+def test_a_worker_that_did_not_serve_the_page_names_no_other_host():
+    with driving.serving() as server:
+        sheets = re.findall(r'"url":\s*"([^"]*\.css)', document(server.url, server.url.rstrip("/")))
+    assert sheets
+    assert not [sheet for sheet in sheets if "//" in sheet]
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="workers need fork")
