@@ -22,6 +22,7 @@ MAX_REPLICATES = 1_000
 
 _ROUND = 10  # data sets that grow side by side
 _RIVALS = 3
+_FEW_GENES = 300  # up to here the quick methods go ahead of the fits, for an early picture
 _Z = 1.959963984540054  # the normal quantile of a 95% interval
 
 
@@ -34,7 +35,9 @@ class Recovery:
     genes
         The numbers of genes: 1, 3, 10, 30 … and the largest.
     replicates
-        The data sets judged so far.
+        The data sets judged so far by every method.
+    ahead
+        Those that still wait for their likelihood fits, which are the slow part.
     wins
         For each of `METHODS`, the data sets in which it found the true tree; a tie of k trees counts 1/k. With infinite
         alleles "likelihood" is left out. "verdict" counts those in which parsimony orders the true tree and its best
@@ -45,16 +48,22 @@ class Recovery:
 
     genes: Ints
     replicates: Ints
+    ahead: Ints
     wins: dict[str, Floats]
     progress: float
 
+    def judged(self, method: str) -> Ints:
+        """The data sets that this method has judged."""
+        return self.replicates + self.ahead * (one_of("method", method, self.wins) != "likelihood")
+
     def chance(self, method: str) -> Floats:
         """The share of the data sets that were won; NaN where there is none yet."""
-        return self.wins[one_of("method", method, self.wins)] / np.where(self.replicates, self.replicates, np.nan)
+        judged = self.judged(method)
+        return self.wins[method] / np.where(judged, judged, np.nan)
 
     def interval(self, method: str) -> tuple[Floats, Floats]:
         """Wilson's 95% interval for `chance`. Shared wins vary less than whole ones, so it errs on the wide side."""
-        chance, pull = self.chance(method), _Z**2 / np.maximum(self.replicates, 1)
+        chance, pull = self.chance(method), _Z**2 / np.maximum(self.judged(method), 1)
         centre, half = chance + pull / 2, np.sqrt(pull * chance * (1 - chance) + pull**2 / 4)
         return ((centre - half) / (1 + pull)).clip(0, chance), ((centre + half) / (1 + pull)).clip(chance, 1)
 
@@ -134,7 +143,7 @@ class _Experiment:
 
     def run(self, genes: Ints, replicates: int) -> Iterator[Recovery]:
         wins = {name: np.zeros(len(genes)) for name in (*METHODS, "verdict") if self.states or name != "likelihood"}
-        judged, work = np.zeros_like(genes), 0.0
+        judged, ahead, work = np.zeros_like(genes), np.zeros_like(genes), 0.0
         fitting = self.piece / 4  # judging a data set takes about as long as simulating this many genes
         total = replicates * (genes[-1] + len(genes) * fitting)
 
@@ -143,20 +152,29 @@ class _Experiment:
             for first in range(0, replicates, _ROUND):
                 sets = min(_ROUND, replicates - first)
                 counts, earliest = np.zeros((sets, len(PATTERNS)), dtype=np.int64), np.full((sets, 2**TAXA), np.inf)
+                waiting: list[tuple[int, Ints]] = []
                 for level, more in enumerate(np.diff(genes, prepend=0).tolist()):
                     for added in self._grow(counts, earliest, more):
                         work += added
                         yield
-                    shares = yield from self._judge(counts, earliest)
-                    for name, share in shares.items():
+                    for name, share in self._judge(counts, earliest).items():
                         wins[name][level] += share.sum()
-                    judged[level] += sets
-                    work += sets * fitting
-                    yield
+                    ahead[level] += sets
+                    waiting.append((level, counts.copy()))
+                    while waiting and genes[level] >= min(_FEW_GENES, genes[-1]):
+                        earlier, data = waiting.pop(0)
+                        if self.states is not None:
+                            won = yield from self._fit(data, self.states)
+                            wins["likelihood"][earlier] += won.sum()
+                        judged[earlier] += sets
+                        ahead[earlier] -= sets
+                        work += sets * fitting
+                        yield
 
         for _ in steps():
             progress = 1.0 if judged[-1] == replicates else float(work / total)
-            yield Recovery(genes.copy(), judged.copy(), {name: won.copy() for name, won in wins.items()}, progress)
+            so_far = {name: won.copy() for name, won in wins.items()}
+            yield Recovery(genes.copy(), judged.copy(), ahead.copy(), so_far, progress)
 
     def _grow(self, counts: Ints, earliest: Floats, more: int) -> Iterator[int]:
         """Add genes to each data set's pattern counts and clades' earliest times; yield each piece's size."""
@@ -171,24 +189,27 @@ class _Experiment:
             yield size
         counts += draw_states(alleles, self.states, self.rng)
 
-    def _judge(self, counts: Ints, earliest: Floats) -> Steps[dict[str, Floats]]:
-        """Each method's share of a win in each data set."""
+    def _judge(self, counts: Ints, earliest: Floats) -> dict[str, Floats]:
+        """Each quick method's share of a win in each data set."""
         scores = counts @ fitch_scores()
         lead = np.sign(scores[:, self.rival] - scores[:, self.true])
-        shares = {
+        return {
             "parsimony": _share(-scores, self.true, 0),
             "glass": np.array([glass_index(times) == self.true for times in earliest], dtype=float),
             "verdict": (lead == np.sign(self.margin)).astype(float),
         }
-        if self.states is not None:
-            # Where one of the most parsimonious rivals is likelier, the data set is lost whatever the other trees do.
-            scores[:, self.true] = -1
-            few = np.argsort(scores, axis=1, kind="stable")[:, : 1 + _RIVALS]
-            fits = yield from fit_in_steps(counts, self.states, trees=few, top=1)
-            won = shares["likelihood"] = _share(fits.log_likelihood, 0, TIE)
-            fits = yield from fit_in_steps(counts[won > 0], self.states, top=1)
-            won[won > 0] = _share(fits.log_likelihood, self.true, TIE)
-        return shares
+
+    def _fit(self, counts: Ints, states: int) -> Steps[Floats]:
+        """Likelihood's share of a win in each data set."""
+        # Where one of the most parsimonious rivals is likelier, the data set is lost whatever the other trees do.
+        scores = counts @ fitch_scores()
+        scores[:, self.true] = -1
+        few = np.argsort(scores, axis=1, kind="stable")[:, : 1 + _RIVALS]
+        fits = yield from fit_in_steps(counts, states, trees=few, top=1)
+        won = _share(fits.log_likelihood, 0, TIE)
+        fits = yield from fit_in_steps(counts[won > 0], states, top=1)
+        won[won > 0] = _share(fits.log_likelihood, self.true, TIE)
+        return won
 
 
 def _share(merits: Floats | Ints, tree: int, tolerance: float) -> Floats:

@@ -68,7 +68,8 @@ def test_a_seed_repeats_and_the_tally_only_grows():
 
 def test_intervals_and_genes_needed():
     wins = [40, 0, 13, 39, 40]
-    result = Recovery(np.array([1, 3, 10, 30, 100]), np.full(5, 40), {"verdict": np.array(wins, dtype=float)}, 1.0)
+    genes = np.array([1, 3, 10, 30, 100])
+    result = Recovery(genes, np.full(5, 40), np.zeros(5, dtype=int), {"verdict": np.array(wins, dtype=float)}, 1.0)
     expected = [binomtest(won, 40).proportion_ci(method="wilson") for won in wins]
     np.testing.assert_allclose(np.transpose(result.interval("verdict")), expected, atol=1e-12)
     assert result.genes_needed() == 30
@@ -78,3 +79,12 @@ def test_intervals_and_genes_needed():
 def test_refusals_come_before_any_work(name, value):
     with pytest.raises(ValueError, match=name):
         simulate_recovery(UNEVEN, 0.01, **{"genes": 10, "sites": 10, name: value})
+
+
+def test_the_quick_methods_report_before_the_fits():
+    tree = "(((A:1,B:1):2,C:3):2,((D:1,E:1):2,F:3):2);"
+    tallies = list(simulate_recovery(tree, 0.01, genes=30, sites=200, replicates=5))
+    early = next(tally for tally in tallies if tally.judged("glass").all())
+    assert early.chance("glass").tolist() == tallies[-1].chance("glass").tolist()
+    assert np.isnan(early.chance("likelihood")).all()
+    assert tallies[-1].judged("glass").tolist() == tallies[-1].judged("likelihood").tolist() == [5] * 4

@@ -25,7 +25,7 @@ QUESTIONS = (
         recovery.draw,
         "concatenation-recovery",
         (*_SIMULATED, recovery.ALIGNMENT),
-        {LOCI: 100_000, THETA: 0.3, BETA: 0.025, SITES: 50},
+        {LOCI: 100_000, THETA: 0.1, BETA: 0.03, SITES: 50},
     ),
     Question(
         "why",

@@ -152,7 +152,7 @@ def chance_layers(tally: Recovery, method: str, color: str, label: str, marker: 
     x, chance, (low, high) = tally.genes * nudge, tally.chance(method), tally.interval(method)
     tips = [
         f"{label}\ngenes: {genes:,}\n{number(100 * share)}% of {count} data sets"
-        for genes, share, count in zip(tally.genes, chance, tally.replicates, strict=True)
+        for genes, share, count in zip(tally.genes, chance, tally.judged(method), strict=True)
     ]
     return [
         f.segments(x, low, x, high, color, width=1.5, alpha=0.7),
