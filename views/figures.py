@@ -139,7 +139,7 @@ class Axis:
     """An end left as None fits the data, and `low` above `high` reverses the axis.
 
     `ticks` fixes the places and words of the ticks, and `upright` turns them by a right angle. With no label and no
-    ticks the axis is hidden.
+    ticks the axis is hidden. `lanes` are the baselines of charts that are stacked on one y axis.
     """
 
     label: str = ""
@@ -148,6 +148,7 @@ class Axis:
     log: bool = False
     ticks: Mapping[float, str] | None = None
     upright: bool = False
+    lanes: Sequence[float] = ()
 
     @property
     def hidden(self) -> bool:

@@ -2,8 +2,10 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from .drawing import Drawing
-from .figures import Axis, Figure
+from .figures import Axis, Figure, Layer
 from .scene import Scene
 from .text import plain
 
@@ -12,6 +14,13 @@ def _wide(axis: Axis, other: Axis, spans: tuple[float, ...]) -> Axis:
     low, high = (min(spans), max(spans)) if spans[0] < spans[1] else (max(spans), min(spans))
     ticks = {**other.ticks, **axis.ticks} if axis.ticks and other.ticks else axis.ticks
     return replace(axis, low=low, high=high, ticks=ticks)
+
+
+def _in_lanes(layer: Layer, old: Axis, new: Axis) -> Layer:
+    """`layer` with each mark moved from its baseline on the `old` y axis to the same one on the `new`."""
+    y, before = layer.columns["y"], np.array(old.lanes)
+    lane = np.searchsorted(before[1:] - 0.1 * np.diff(before), y)  # a mark may stand just below its baseline
+    return replace(layer, columns={**layer.columns, "y": y + (new.lanes - before)[lane]})
 
 
 def _overlaid(figure: Figure, pinned: Figure | None) -> Figure:
@@ -27,10 +36,12 @@ def _overlaid(figure: Figure, pinned: Figure | None) -> Figure:
     ]
     if not ghosts:
         return figure
+    if figure.y.lanes:
+        ghosts = [_in_lanes(ghost, pinned.y, figure.y) for ghost in ghosts]
     return replace(
         figure,
         x=_wide(figure.x, pinned.x, (*figure.span("x"), *pinned.span("x"))),
-        y=_wide(figure.y, pinned.y, (*figure.span("y"), *pinned.span("y"))),
+        y=figure.y if figure.y.lanes else _wide(figure.y, pinned.y, (*figure.span("y"), *pinned.span("y"))),
         layers=[*figure.layers, *ghosts],
     )
 

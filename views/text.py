@@ -52,7 +52,8 @@ class Fact:
     @property
     def text(self) -> str:
         gap = "" if self.unit in ("", "%", "×") else " "
-        return f"{number(self.value, self.digits)}{gap}{self.unit}"
+        value = number(self.value, self.digits)
+        return value + gap + (re.sub(r"s\b", "", self.unit, count=1) if value == "1" else self.unit)
 
     def __str__(self) -> str:
         return f"{self.text} ({self.how})" if self.how else self.text

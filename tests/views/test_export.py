@@ -64,6 +64,12 @@ def test_a_pin_names_what_differs_and_claims_only_what_it_draws():
     assert draw("view=heatmap&L=3", pin="view=heatmap").scene.aside.startswith("Pinned: ")
 
 
+def test_pinned_histograms_stand_on_the_current_baselines():
+    pile = draw("view=genealogy&tau=2", pin="view=genealogy&tau=0.01").scene.figures[1]
+    feet = [layer.columns["y"].min() for layer in pile.layers if layer.kind == "line"]
+    assert feet == pytest.approx([*pile.y.lanes] * 2, abs=0.3)
+
+
 def test_a_pin_follows_the_unit_on_show_and_is_in_the_script(tmp_path, capsysbinary):
     result = draw("view=survival&L=10&units=years", pin="view=survival&L=1")
     assert "exact, pinned" in result.csv()

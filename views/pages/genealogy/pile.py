@@ -84,6 +84,7 @@ def figure(pair: SpeciesPair, tau: float, estimates: Floats, studies: int, units
                 for k in (0, 1, 2)
                 if k * mark < 0.9 * height
             },
+            lanes=floors.tolist(),
         ),
         layers,
         alt="Two histograms under their exact curves. Every GLASS time is above τ; the iGLASS times lie on both sides.",
