@@ -12,6 +12,7 @@ from ..trees import GeneTrees
 MAX_LINEAGES = 100
 MAX_TIPS = 10**7
 """The most tips in one call, over all loci."""
+_MERGES_AT_ONCE = 2**15  # so that the work arrays stay small
 
 Lineages = int | Sequence[int] | Mapping[str, int]
 
@@ -169,10 +170,16 @@ class _Merges:
     def by_height(self) -> tuple[Ints, Floats]:
         """The children and heights of the merges, renumbered from the youngest."""
         loci, n = len(self.made), self.tips
-        rows = np.arange(loci)[:, None]
-        order = np.argsort(self.heights.reshape(loci, n - 1), axis=1, kind="stable")
-        number = np.tile(np.arange(2 * n - 1), loci)
-        number[rows * (2 * n - 1) + n + order] = np.arange(n, 2 * n - 1)
-        slots = order + rows * (n - 1)
-        children = [number[side[slots] + rows * (2 * n - 1)] for side in self.children]
-        return np.stack(children, axis=-1), self.heights[slots]
+        heights, drawn = self.heights.reshape(loci, n - 1), self.children.reshape(2, loci, n - 1)
+        children, step = np.empty((loci, n - 1, 2), dtype=np.int64), max(1, _MERGES_AT_ONCE // n)
+        for start in range(0, loci, step):
+            block = slice(start, start + step)
+            order = np.argsort(heights[block], axis=1, kind="stable")
+            rows = np.arange(len(order))[:, None]
+            number = np.tile(np.arange(2 * n - 1), len(order))
+            number[rows * (2 * n - 1) + n + order] = np.arange(n, 2 * n - 1)
+            slots = order + rows * (n - 1)
+            for side in (0, 1):
+                children[block, :, side] = number[drawn[side, block].take(slots) + rows * (2 * n - 1)]
+            heights[block] = heights[block].take(slots)
+        return children, heights
