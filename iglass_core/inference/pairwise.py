@@ -55,7 +55,8 @@ class _Tabulated:
         self.pair, self.glass, self.size = pair, glass / size, size
 
     def estimate(self, approximate: bool) -> Floats:
-        return np.asarray(self.size * self.pair.estimate(self.glass, "approximate" if approximate else "exact"))
+        times, same = np.unique(self.glass, return_inverse=True)  # one coalescence often sets several pairs
+        return np.asarray(self.size * self.pair.estimate(times, "approximate" if approximate else "exact")[same])
 
     def interval(self) -> tuple[Floats, Floats]:
         low, high = self.pair.interval(self.glass)
