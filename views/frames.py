@@ -69,10 +69,15 @@ def _control(control: Control, settings: Settings, drawing: Drawing) -> dict[str
     return shown
 
 
+def _only_tables(scene: Scene, row: str) -> bool:
+    return set(row.split()) <= {table.name for table in scene.tables}
+
+
 def _heights(scene: Scene) -> list[str]:
     """The rows share the board equally, except that a table with a row to itself takes only what it needs."""
-    tables, names = {table.name for table in scene.tables}, [set(row.split()) for row in scene.rows]
-    return ["fit-content(45%)" if row <= tables and names.count(row) == 1 else "minmax(0,1fr)" for row in names]
+    names = [set(row.split()) for row in scene.rows]
+    fitted = [_only_tables(scene, row) and names.count(set(row.split())) == 1 for row in scene.rows]
+    return ["fit-content(45%)" if fits else "minmax(0,1fr)" for fits in fitted]
 
 
 def frame(state: State, drawing: Drawing, scene: Scene, notices: Sequence[str] = ()) -> Frame:
@@ -80,8 +85,7 @@ def frame(state: State, drawing: Drawing, scene: Scene, notices: Sequence[str] =
     page, settings = macros("page"), state.settings()
     theme, presented = settings[THEME], settings[PRESENT]
     if presented and scene.figures:  # a table with a row to itself gives its room to the figures
-        tables = {table.name for table in scene.tables}
-        scene = replace(scene, layout=[row for row in scene.rows if not set(row.split()) <= tables])
+        scene = replace(scene, layout=[row for row in scene.rows if not _only_tables(scene, row)])
     placed = {name for row in scene.rows for name in row.split()}
     regions = {
         **_fixed_regions(state.question, state.view.key),

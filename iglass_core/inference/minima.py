@@ -82,6 +82,8 @@ class Minima:
     @cached_property
     def tall(self) -> Flags:
         """The loci (sets, loci) whose trees are far taller than the others."""
+        if not outliers.most_outliers(self.studies.loci):
+            return np.zeros((self.studies.sets, self.studies.loci), dtype=bool)
         rooted = np.isfinite(self.arrivals.firsts[:, -1])
         return self.dispensable(outliers.tall(self.studies.heights, rooted, self.studies.factors))
 

@@ -14,7 +14,7 @@ _TALL_RATIO = 2.0
 
 
 def most_outliers(loci: int) -> int:
-    """How many loci may be left out. More than a few are a pattern, which the other tests judge."""
+    """How many early loci may be left out. More than a few are a pattern, which the other tests judge."""
     return 0 if loci < 10 else min(max(loci // 33, 1), 5)
 
 
@@ -76,11 +76,9 @@ def tall(heights: Floats, rooted: Flags, factors: Floats) -> Flags:
 
     Among the loci that are `rooted`, with both sides of the root split, the heights have an exponential tail: the k-th
     gap from the top, times k, has one mean. Up to a quarter of them go, if they stand above a gap that is improbable
-    and that doubles the height. Loci with a smaller population have a shorter tail, so they do not measure the gaps.
+    and that doubles the height. A smaller population shortens the tail, so its loci's gaps are scaled up to compare.
     """
     loci = heights.shape[1]
-    if not most_outliers(loci):
-        return np.zeros(heights.shape, dtype=bool)
     order = np.argsort(np.where(rooted, -heights, 1.0), axis=1)
     falling = np.take_along_axis(heights * rooted, order, axis=1)
     count, rank = rooted.sum(axis=1, keepdims=True), np.arange(1, loci)

@@ -14,6 +14,9 @@ def loose_splits(dates: Dates, shared: Flags) -> tuple[Flags, tuple[int, int] | 
     locus has both.
     """
     n, tree = len(shared), dates.tree
+    loose, example = np.zeros(n - 1, dtype=bool), None
+    if shared.all():
+        return loose, example
     children, parent, heights = tree.children[0].tolist(), tree.parent[0], tree.heights[0]
     low, high = np.fmin(dates.low[0], heights), np.fmax(dates.high[0], heights)
     order, first = tree.order[0], np.argsort(tree.order[0]).tolist()
@@ -33,7 +36,6 @@ def loose_splits(dates: Dates, shared: Flags) -> tuple[Flags, tuple[int, int] | 
                 clades.append(node)
         return clades
 
-    loose, example = np.zeros(n - 1, dtype=bool), None
     for split in np.unique(tree.meeting[0][~shared]).tolist():
         left, right = children[split]
         rows, columns = hanging(left, split), hanging(right, split)
