@@ -1,5 +1,5 @@
 """The page, for `panel serve app.py`."""
 
-from iglass.views.dashboard import TITLE, Dashboard
+from iglass.views.runtime.dashboard import TITLE, Dashboard
 
 Dashboard().servable(title=TITLE)

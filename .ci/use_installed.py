@@ -7,11 +7,11 @@ import urllib.request
 from importlib import metadata
 from pathlib import Path
 
-from iglass.views.drawing import Drawing
-from iglass.views.lesson_files import shipped
+from iglass.views.lessons.lesson_files import shipped
 from iglass.views.registry import VIEWS
-from iglass.views.state import State
-from iglass.views.visitor import Visitor
+from iglass.views.runtime.computation import Computation
+from iglass.views.runtime.state import State
+from iglass.views.runtime.visitor import Visitor
 
 iglass = str(Path(sys.executable).with_name("iglass"))
 
@@ -20,7 +20,7 @@ assert owned == {"iglass", "iglass_core"}, owned
 
 addresses = [f"view={view.key}&show={key}" for view in VIEWS.values() for key in view.questions]
 for address in addresses + [step.link for lesson in shipped().values() for step in lesson.steps]:
-    assert not Drawing(State.at(address)).advance(0).problem, address
+    assert not Computation(State.at(address)).advance(0).problem, address
 for address in addresses:
     assert "notice" not in Visitor().reply({"open": address})["regions"]["sentence"], address
 assert len(shipped()) == 6

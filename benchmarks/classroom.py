@@ -19,7 +19,7 @@ from bokeh.util.token import generate_jwt_token, generate_session_id
 from tornado.httpclient import HTTPRequest
 from tornado.websocket import websocket_connect
 
-from iglass.views.sliders import LOCI, N_A, N_B, TAU
+from iglass.views.kit.sliders import LOCI, N_A, N_B, TAU
 from iglass_core import SpeciesTree, simulate_gene_trees
 from tests import driving
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from iglass_core.cache import cached
+from iglass_core._support.cache import cached
 
 
 @dataclass(frozen=True)

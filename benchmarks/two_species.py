@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import msprime
 
 from iglass.views.api import draw
-from iglass.views.maps import PAPER_TIMES
 from iglass.views.pages.bias.regimes import FIGURE_5_LOCI, FIGURE_5_SAMPLES
+from iglass.views.shapes.maps import PAPER_TIMES
 from iglass_core import SpeciesPair
 
 from .common import Row, seconds

@@ -1,16 +1,16 @@
 """Exact results for the multispecies coalescent. Times are in coalescent units unless a name says otherwise."""
 
+from .coalescent.lineages import lineage_pmf
 from .concatenation.parsimony import parsimony_gap
 from .concatenation.ranking import rank_topologies
-from .estimators import Error
 from .inference import infer
-from .lineages import lineage_pmf
-from .pair import SpeciesPair
-from .planner import plan_study
 from .reading import read_gene_trees
-from .sequences import sequence_bias
 from .simulate.gene_trees import simulate_gene_trees
 from .species_tree import SpeciesTree
+from .two_species.estimators import Error
+from .two_species.pair import SpeciesPair
+from .two_species.planner import plan_study
+from .two_species.sequences import sequence_bias
 
 __all__ = [
     "Error",

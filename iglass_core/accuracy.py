@@ -6,7 +6,7 @@ from operator import add
 
 import numpy as np
 
-from .checks import Floats, generator, whole
+from ._support.checks import Floats, InputError, generator, whole
 from .inference.clustering import Hierarchy, from_merges
 from .inference.corrections import Dates
 from .inference.methods import auto, from_minima
@@ -28,7 +28,7 @@ _WORK_AT_ONCE = 150_000  # tips in a batch, with each pair of species counted as
 
 
 @dataclass(frozen=True, eq=False)
-class Figure:
+class Measured:
     """A measured `value` and its standard `error`: numbers, or arrays with an entry a node. NaN if there is none."""
 
     value: Floats
@@ -42,11 +42,11 @@ class Errors:
     The ratios are to GLASS on the same data sets. `coverage` is the share of 95% intervals that hold the truth.
     """
 
-    bias: Figure
-    mse: Figure
-    bias_ratio: Figure
-    mse_ratio: Figure
-    coverage: Figure
+    bias: Measured
+    mse: Measured
+    bias_ratio: Measured
+    mse_ratio: Measured
+    coverage: Measured
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +58,7 @@ class Score:
 
     nodes: Errors
     overall: Errors
-    topology: Figure
+    topology: Measured
 
     @property
     def absolute_bias(self) -> float:
@@ -172,7 +172,7 @@ class Tally:
 
     def __add__(self, other: "Tally") -> "Tally":
         if other.species_tree != self.species_tree:
-            raise ValueError("only tallies of one species tree can be added")
+            raise InputError("only tallies of one species tree can be added")
         replicates, kept = self.replicates + other.replicates, self.kept + other.kept
         return replace(self, replicates=replicates, kept=kept, sums=self.sums + other.sums)
 
@@ -188,12 +188,12 @@ class Tally:
         ratio_errors = np.sqrt(residuals / freedom) / abs(glass)
 
         def errors_of(method: int, nodes: slice | int) -> Errors:
-            bias, mse, coverage = (Figure(means[method, q, nodes], errors[method, q, nodes]) for q in range(3))
-            to_glass = (Figure(ratios[method, q, nodes], ratio_errors[method, q, nodes]) for q in range(2))
+            bias, mse, coverage = (Measured(means[method, q, nodes], errors[method, q, nodes]) for q in range(3))
+            to_glass = (Measured(ratios[method, q, nodes], ratio_errors[method, q, nodes]) for q in range(2))
             return Errors(bias, mse, next(to_glass), next(to_glass), coverage)
 
         first, second, third = (
-            Score(errors_of(m, slice(-1)), errors_of(m, -1), Figure(means[m, 3, -1], errors[m, 3, -1]))
+            Score(errors_of(m, slice(-1)), errors_of(m, -1), Measured(means[m, 3, -1], errors[m, 3, -1]))
             for m in range(3)
         )
         tree, n = self.species_tree, len(self.species_tree.names)

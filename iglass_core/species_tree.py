@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
-from .checks import reals
+from ._support.checks import InputError, reals
 from .reading.newick import Forest, NewickError, mask, parse
 from .trees import quote
 
@@ -46,21 +46,21 @@ class SpeciesTree:
     def __post_init__(self) -> None:
         n = len(self.names)
         if not 2 <= n <= MAX_SPECIES:
-            raise ValueError(f"a species tree must have from 2 to {MAX_SPECIES:,} species, not {n:,}")
+            raise InputError(f"a species tree must have from 2 to {MAX_SPECIES:,} species, not {n:,}")
         name, count = Counter(self.names).most_common(1)[0]
         if count > 1:
-            raise ValueError(f"the species tree names {name!r:.60} {count} times. Give each species its own name.")
+            raise InputError(f"the species tree names {name!r:.60} {count} times. Give each species its own name.")
         if not len(self.children) == len(self.heights) == len(self.sizes) == 2 * n - 1:
-            raise ValueError(f"children, heights and sizes must each have {2 * n - 1} entries, one a node")
+            raise InputError(f"children, heights and sizes must each have {2 * n - 1} entries, one a node")
         reals("heights", self.heights)
         reals("each population size", self.sizes, 1e-9, 1e9)
         if sorted(child for pair in self.children for child in pair) != list(range(2 * n - 2)) or any(
             len(pair) != (0 if node < n else 2) or max(pair, default=-1) >= node
             for node, pair in enumerate(self.children)
         ):
-            raise ValueError("children must describe a binary tree whose nodes are numbered children first")
+            raise InputError("children must describe a binary tree whose nodes are numbered children first")
         if any(self.heights[:n]) or any(self.heights[i] > self.heights[up] for i, up in enumerate(self.parent[:-1])):
-            raise ValueError("heights must be 0 at the tips, and no child may be older than its parent")
+            raise InputError("heights must be 0 at the tips, and no child may be older than its parent")
 
     @classmethod
     def from_newick(cls, text: str) -> "SpeciesTree":
@@ -81,7 +81,7 @@ class SpeciesTree:
         names = tuple(forest.labels[i] for i in forest.label)
         for group in children[len(names) :]:
             if len(group) != 2:
-                raise ValueError(
+                raise InputError(
                     f"the species tree has a polytomy of {len(group)} branches. Resolve it with branches of length 0, "
                     "as in ((A:1,B:1):0,C:1);"
                     if len(group) > 2
@@ -89,7 +89,7 @@ class SpeciesTree:
                 )
         depths = forest.depth[forest.tips]
         if depths.max() - depths.min() > _LEVEL_TOLERANCE * depths.max():
-            raise ValueError(
+            raise InputError(
                 f"the species tree's tips are not level: {names[depths.argmin()]!r:.60} is {depths.min():g} from the "
                 f"root and {names[depths.argmax()]!r:.60} is {depths.max():g}. Make these distances equal."
             )
@@ -130,7 +130,7 @@ def _one_tree(raw: bytes) -> Forest:
             raise NewickError(f"it has more than {MAX_SPECIES:,} species, which is the limit.", 0)
         return parse(raw[:stop], masked[:stop])
     except NewickError as error:
-        raise ValueError(f"cannot read the species tree: {error}") from None
+        raise InputError(f"cannot read the species tree: {error}") from None
 
 
 def _size(own: bytes) -> float:
@@ -142,5 +142,5 @@ def _size(own: bytes) -> float:
     except ValueError:
         size = math.nan
     if not size > 0:
-        raise ValueError(f"a branch's size must be one number above 0, as in [&size=2], not {own.decode()!r:.60}")
+        raise InputError(f"a branch's size must be one number above 0, as in [&size=2], not {own.decode()!r:.60}")
     return size

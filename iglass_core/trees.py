@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .checks import Floats, Ints, one_of, real, reals
+from ._support.checks import Floats, InputError, Ints, one_of, real, reals
 
 LEVEL_TOLERANCE = 0.02
 """How far from level a clock tree's tips may be, as a share of its height."""
@@ -132,10 +132,10 @@ class GeneTrees:
         """
         tips, gaps = np.array(tips, dtype=np.int64), np.asarray(gaps)
         if tips.ndim != 2 or not tips.size or tips.min() < 0 or tips.max() >= len(labels):
-            raise ValueError("tips must be an array of shape (trees, n) of indices into labels")
+            raise InputError("tips must be an array of shape (trees, n) of indices into labels")
         count, n = tips.shape
         if gaps.shape not in ((count, n - 1), (count, n)):
-            raise ValueError(f"gaps must have shape {(count, n - 1)}, not {gaps.shape}")
+            raise InputError(f"gaps must have shape {(count, n - 1)}, not {gaps.shape}")
         padded = np.full((count, n), np.inf)
         padded[:, :-1] = reals("gaps", gaps[:, : n - 1])
         roots = padded[:, :-1].max(axis=1, initial=0.0)
@@ -184,7 +184,7 @@ class GeneTrees:
         depths, tips = self.depths[span], self.tips[span]
         near, far = (self.labels[tips[j]] for j in (depths.argmin(), depths.argmax()))
         others = f" {uneven.size:,} of the {len(self):,} trees are like this." if uneven.size > 1 else ""
-        raise ValueError(
+        raise InputError(
             f"{self.where(tree)}: the tips are not level, so this is not a rooted clock tree. {near!r:.60} is "
             f"{depths.min():.4g} from the root and {far!r:.60} is {depths.max():.4g}: {self.off_level[tree]:.1%} of "
             f"the height apart, where {LEVEL_TOLERANCE:.0%} is allowed.{others} Estimate the trees with a molecular "

@@ -4,16 +4,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .controls import Upload
-from .drawing import Drawing, finished
+from iglass_core._support.checks import InputError
+
 from .export import files
-from .pinning import with_pinned
-from .scene import Scene
-from .state import State
-from .text import plain
+from .kit.controls import Upload
+from .kit.scene import Scene
+from .kit.text import plain
+from .runtime.computation import Computation, finished
+from .runtime.pinning import with_pinned
+from .runtime.state import State
 
 if TYPE_CHECKING:
-    from .dashboard import Dashboard
+    from .runtime.dashboard import Dashboard
 
 
 def _state(link: str, settings: dict[str, Any]) -> State:
@@ -27,7 +29,7 @@ def _state(link: str, settings: dict[str, Any]) -> State:
         elif key != "view":
             problems += state.set([(key, str(value))])
     if problems:
-        raise ValueError("; ".join(problems))
+        raise InputError("; ".join(problems))
     return state
 
 
@@ -36,7 +38,7 @@ class Result:
     """A finished view. `scene.facts`, `scene.figures` and `scene.tables` hold its numbers."""
 
     _state: State
-    _drawing: Drawing
+    _computation: Computation
     scene: Scene
 
     @property
@@ -52,13 +54,13 @@ class Result:
         """Write a figure as .svg, .pdf, .png, .csv or .py, or the whole view as .html in which `slider` moves."""
         format = Path(path).suffix.lower().lstrip(".")
         if format not in (*files.FORMATS, "html"):
-            raise ValueError(f"the file's name must end in .{', .'.join(files.FORMATS)} or .html, unlike {path}")
+            raise InputError(f"the file's name must end in .{', .'.join(files.FORMATS)} or .html, unlike {path}")
         if format != "html":
-            Path(path).write_bytes(files.figure_file(self._state, self._drawing, self.scene, figure, format)[1])
+            Path(path).write_bytes(files.figure_file(self._state, self._computation, self.scene, figure, format)[1])
             return
         from .export.offline import offline_page
 
-        steps = offline_page(self._state, self._drawing, slider)
+        steps = offline_page(self._state, self._computation, slider)
         try:
             while True:
                 next(steps)
@@ -75,18 +77,18 @@ def draw(link: str = "", /, **settings: Any) -> Result:
     '0.05 coalescent units'
     """
     state = _state(link, settings)
-    drawing = finished(state)
-    scene, pinned = drawing.scene, state.pinned()
+    computation = finished(state)
+    scene, pinned = computation.scene, state.pinned()
     if pinned and pinned.question is state.question:
-        scene = with_pinned(drawing, finished(pinned))
-    return Result(state, drawing, scene)
+        scene = with_pinned(computation, finished(pinned))
+    return Result(state, computation, scene)
 
 
 def explore(link: str = "", /, **settings: Any) -> "Dashboard":
     """The live page, to show in a Jupyter notebook. It takes the arguments of `draw`, except files."""
     import panel
 
-    from .dashboard import Dashboard
+    from .runtime.dashboard import Dashboard
 
     panel.extension(inline=True)
     return Dashboard(_state(link, settings).address())

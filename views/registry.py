@@ -4,8 +4,8 @@ import importlib
 from dataclasses import dataclass
 from functools import cached_property
 
-from .controls import Choice
-from .scene import Question
+from .kit.controls import Choice
+from .kit.scene import Question
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..cache import cached
-from ..checks import Floats, reals
+from .._support.cache import cached
+from .._support.checks import Floats, reals
 
 SPECIES_TREE = "(((A,B),C),D);"
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..checks import Floats, real, reals
+from .._support.checks import Floats, real, reals
 from ..species_tree import SpeciesTree
 from .partitions import TAXA, THETA_RANGE, check_states
 from .patterns import pattern_probabilities

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..checks import Floats, Ints, reals, whole
+from .._support.checks import Floats, InputError, Ints, reals, whole
 from .partitions import BLOCKS, PATTERNS, TAXA, check_states, pattern_index
 from .search import Search, Steps
 from .site_likelihood import EDGES
@@ -45,12 +45,12 @@ def frequencies_of(counts: ArrayLike, states: int | None) -> Floats:
     """Counts or chances of the 203 patterns (last axis), checked and scaled to sum to 1."""
     counts = reals("counts", counts)
     if counts.shape[-1:] != (len(PATTERNS),):
-        raise ValueError(f"counts must have {len(PATTERNS)} entries along the last axis, not shape {counts.shape}")
+        raise InputError(f"counts must have {len(PATTERNS)} entries along the last axis, not shape {counts.shape}")
     totals = counts.sum(axis=-1, keepdims=True)
     if not totals.all():
-        raise ValueError("counts must hold at least one site in each data set")
+        raise InputError("counts must hold at least one site in each data set")
     if states is not None and counts[..., check_states(states) < BLOCKS].any():
-        raise ValueError(f"counts hold a site with more than {states} states")
+        raise InputError(f"counts hold a site with more than {states} states")
     return counts / totals
 
 
@@ -93,7 +93,7 @@ def fit_in_steps(
     frequencies, everything = frequencies_of(counts, states), np.arange(len(topologies()))
     chosen = np.atleast_1d(everything if trees is None else trees)
     if chosen.dtype.kind not in "iu" or not chosen.size or not np.isin(chosen, everything).all():
-        raise ValueError(f"trees must be whole numbers from 0 to {everything[-1]}")
+        raise InputError(f"trees must be whole numbers from 0 to {everything[-1]}")
     shape = (*frequencies.shape[:-1], chosen.shape[-1])
     top = shape[-1] if top is None else whole("top", top, 0, shape[-1])
     frequencies, chosen = frequencies.reshape(-1, len(PATTERNS)), np.broadcast_to(chosen, shape).reshape(-1, shape[-1])

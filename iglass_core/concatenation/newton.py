@@ -6,7 +6,7 @@ It moves in t = −log(1 − c), where the ridges of a nearly saturated tree are
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import Floats
+from .._support.checks import Floats
 from .site_likelihood import EDGES, SiteLikelihood
 
 SATURATED = 32.0

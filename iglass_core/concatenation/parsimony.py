@@ -6,8 +6,8 @@ from typing import overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..cache import cached
-from ..checks import Floats, Ints, one_of, real
+from .._support.cache import cached
+from .._support.checks import Floats, Ints, one_of, real
 from .partitions import BLOCKS, NAMES, PATTERNS, REFINES, TAXA, ewens
 from .patterns import MAX_BETA, caterpillar, pattern_probabilities
 from .topologies import BRANCHES, SHAPES, Clade, Topology, cut_patterns, index_of, topologies, union

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..checks import Floats, Ints, reals, whole
+from .._support.checks import Floats, InputError, Ints, reals, whole
 
 TAXA = 6
 NAMES = tuple("ABCDEF")
@@ -59,7 +59,7 @@ def pattern_index(columns: ArrayLike) -> Ints:
     """
     columns = np.asarray(columns)
     if columns.shape[-1:] != (TAXA,):
-        raise ValueError(f"columns must have {TAXA} states along the last axis, not shape {columns.shape}")
+        raise InputError(f"columns must have {TAXA} states along the last axis, not shape {columns.shape}")
     return _INDEX[_equal_pairs(columns)]
 
 

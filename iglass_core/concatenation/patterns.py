@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..checks import Floats, Ints, real, reals
+from .._support.checks import Floats, Ints, real, reals
 from ..species_tree import SpeciesTree
 from .partitions import (
     NAMES,

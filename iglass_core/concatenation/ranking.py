@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..cache import cached
-from ..checks import Floats, Ints, real
+from .._support.cache import cached
+from .._support.checks import Floats, InputError, Ints, real
 from ..species_tree import SpeciesTree
 from .likelihood import TIE, Fits, fit_topologies, frequencies_of
 from .parsimony import fitch_scores
@@ -96,7 +96,7 @@ def rank_patterns(
 def _scored(counts: ArrayLike, states: int | None) -> tuple[Floats, Fits | None]:
     frequencies = frequencies_of(counts, states)
     if frequencies.ndim != 1:
-        raise ValueError("counts must be one data set; fit_topologies takes many")
+        raise InputError("counts must be one data set; fit_topologies takes many")
     return frequencies @ fitch_scores(), None if states is None else fit_topologies(frequencies, states)
 
 

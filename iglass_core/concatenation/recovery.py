@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..checks import Floats, Ints, generator, one_of, real, whole
+from .._support.checks import Floats, Ints, generator, one_of, real, whole
 from ..simulate.alignments import MAX_GENE_SITES, MAX_GENES, Genes, count_alleles, draw_states
 from ..species_tree import SpeciesTree
 from .likelihood import TIE, fit_in_steps

@@ -12,7 +12,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import Floats, Ints
+from .._support.checks import Floats, Ints
 from .newton import SATURATED, climb
 from .parsimony import shape_scores
 from .partitions import BLOCKS, PATTERNS, TAXA, characters

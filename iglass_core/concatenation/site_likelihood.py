@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..checks import Floats, Ints
+from .._support.checks import Floats, Ints
 from .partitions import characters, colouring
 from .topologies import cut_patterns
 

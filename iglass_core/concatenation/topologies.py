@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..cache import cached
-from ..checks import Ints
+from .._support.cache import cached
+from .._support.checks import InputError, Ints
 from ..species_tree import SpeciesTree
 from ..trees import quote
 from .partitions import NAMES, TAXA, pattern_index
@@ -106,7 +106,7 @@ def six_taxa(species_tree: str | SpeciesTree) -> SpeciesTree:
     """`species_tree`, read if it is Newick, once it is known to have six species."""
     tree = species_tree if isinstance(species_tree, SpeciesTree) else SpeciesTree.from_newick(species_tree)
     if len(tree.names) != TAXA:
-        raise ValueError(f"species_tree must have exactly {TAXA} species, not {len(tree.names):,}")
+        raise InputError(f"species_tree must have exactly {TAXA} species, not {len(tree.names):,}")
     return tree
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..cache import cached
-from ..checks import Floats, Ints, one_of, reals
+from .._support.cache import cached
+from .._support.checks import Floats, InputError, Ints, one_of, reals
 from ..species_tree import SpeciesTree
 from .likelihood import TIE, fit_topologies
 from .parsimony import fitch_scores
@@ -97,9 +97,9 @@ def zone_map(
     betas, thetas = reals("betas", betas, 0, MAX_BETA), check_theta(thetas)
     for name, axis in (("betas", betas), ("thetas", thetas)):
         if axis.ndim != 1 or not axis.size or (np.diff(axis) <= 0).any():
-            raise ValueError(f"{name} must be a list of rising numbers")
+            raise InputError(f"{name} must be a list of rising numbers")
     if betas.size * thetas.size > MAX_CELLS:
-        raise ValueError(f"betas × thetas must be at most {MAX_CELLS:,} cells, not {betas.size * thetas.size:,}")
+        raise InputError(f"betas × thetas must be at most {MAX_CELLS:,} cells, not {betas.size * thetas.size:,}")
     return _fill(tree, betas, thetas, None if states is None else check_states(states))
 
 

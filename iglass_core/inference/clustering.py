@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import Floats, Ints
+from .._support.checks import Floats, Ints
 from .neighbours import neighbour_joining
 
 _SCIPY_NAMES: dict[str, Any] = {"complete": "complete", "upgma": "average", "wpgma": "weighted"}

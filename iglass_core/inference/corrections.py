@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..checks import Floats, Ints
-from ..lineages import MAX_LINEAGES, certain
+from .._support.checks import Floats, Ints
+from ..coalescent.lineages import MAX_LINEAGES, certain
 from .clustering import Hierarchy
 from .sizes import Sizes
 from .splits import Side, Splits, capped

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..checks import Floats, Ints
+from .._support.checks import Floats, Ints
 from .clustering import Hierarchy
 from .sizes import Risks, Sizes
 from .studies import Flags, Studies

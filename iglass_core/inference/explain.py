@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..checks import Floats
+from .._support.checks import Floats
 from ..reading.sources import counted, listed
 from . import evidence
 from .evidence import LEVELS

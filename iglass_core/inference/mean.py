@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..checks import Floats, Ints
+from .._support.checks import Floats, Ints
 from .clustering import Hierarchy, cluster
 from .corrections import Dates
 from .shape import Mixture, Shape, bin_edges, excess_posteriors, unit_power

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..checks import Ints
+from .._support.checks import Ints
 from .clustering import cluster
 from .corrections import Dates, Progress, nodewise, uncorrected
 from .evidence import LEVELS, MIN_LOCI, zeros

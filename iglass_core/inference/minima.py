@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..checks import Floats
+from .._support.checks import Floats
 from . import evidence, outliers
 from .clustering import Hierarchy, single_linkage
 from .evidence import LEVELS, MIN_LOCI, Arrivals

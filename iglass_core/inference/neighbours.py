@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..checks import Floats
+from .._support.checks import Floats
 
 
 def neighbour_joining(distances: Floats) -> list[list[int]]:

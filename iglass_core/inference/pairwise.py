@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..checks import Floats, Ints
-from ..lineages import MAX_LINEAGES
-from ..overshoot import MAX_SAMPLE
-from ..pair import SpeciesPair
+from .._support.checks import Floats, Ints
+from ..coalescent.lineages import MAX_LINEAGES
+from ..two_species.overshoot import MAX_SAMPLE
+from ..two_species.pair import SpeciesPair
 from .clustering import TIE_WEIGHT, cluster
 from .corrections import Dates, Progress, sampled, uncorrected
 from .sizes import EXACT, Sizes

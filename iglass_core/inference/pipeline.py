@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..checks import one_of, real
+from .._support.checks import InputError, one_of, real
 from ..reading import assign_species, locus_information
 from ..reading.sources import listed
 from ..trees import GeneTrees
@@ -150,7 +150,7 @@ def _require_linked(minima: Minima, names: tuple[str, ...]) -> None:
     for tree in np.flatnonzero(np.isinf(minima.tree.heights[:, -1])):
         apart = np.isinf(minima.tree.pair_heights()[tree, 0])
         first, rest = (listed(name for name, far in zip(names, apart, strict=True) if far == side) for side in (0, 1))
-        raise ValueError(
+        raise InputError(
             f"no locus has both one of {first} and one of {rest}, so no tree can join them. "
             "Add a locus that has both, or analyse the two groups apart."
         )

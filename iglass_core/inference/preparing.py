@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..checks import Floats, Ints
+from .._support.checks import Floats, InputError, Ints
 from ..species_tree import MAX_SPECIES
 from ..trees import GeneTrees
 from .studies import Studies, spans, tied
@@ -31,7 +31,7 @@ def prepare(trees: GeneTrees, species: Ints, rates: Floats, factors: Floats, non
         ("pairs of tips within loci", pairs, MAX_PAIRS),
     ):
         if count > most:
-            raise ValueError(f"the data have {count:,} {what}, and the limit is {most:,}. Use fewer loci or tips.")
+            raise InputError(f"the data have {count:,} {what}, and the limit is {most:,}. Use fewer loci or tips.")
     affordable = max(min(_TIPS_IN_SAMPLES // tips, _PAIRS_IN_SAMPLES // max(pairs, 1)), 20)
     sets = min(samples.max(), affordable, max(MAX_CELLS // (n * max(n, trees.loci)), 1))
     chosen = (firsts + (2 * np.arange(sets)[:, None] + 1) * samples // (2 * sets)).ravel()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..checks import Floats
+from .._support.checks import Floats
 from ..trees import quote
 
 

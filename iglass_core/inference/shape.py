@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..cache import cached
-from ..checks import Floats
+from .._support.cache import cached
+from .._support.checks import Floats
 
 _CELLS = 48  # values of τ
 _POWERS = np.array([1.0, 1.5, 2.0])

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..checks import Floats, Ints
+from .._support.checks import Floats, Ints
 from .clustering import Hierarchy
 from .studies import Studies
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .. import overshoot
-from ..checks import Floats, Ints
-from ..lineages import thin
-from ..overshoot import HORIZON, MAX_SAMPLE, Overshoot
-from ..panels import doubling_rule, power_above, solve
+from .._support.checks import Floats, Ints
+from .._support.quadrature import doubling_rule, power_above, solve
+from ..coalescent.lineages import thin
+from ..two_species import overshoot
+from ..two_species.overshoot import HORIZON, MAX_SAMPLE, Overshoot
 from .series import FEW, REACH, Series, thinned
 from .studies import Flags, distinct_rows
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import Floats, Ints
+from .._support.checks import Floats, Ints
 
 Flags = NDArray[np.bool_]
 

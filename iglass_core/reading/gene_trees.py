@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..checks import Floats, Ints, one_of
+from .._support.checks import Floats, InputError, Ints, one_of
 from ..trees import GeneTrees
 from .newick import Forest, NewickError, parse
 from .posteriors import Posterior, drop_burn_in, group_loci, is_posterior, name_loci
@@ -80,7 +80,7 @@ def read_gene_trees(
         size, tips, count = size + sum(len(tree.text) for tree in kept), tips + _count_tips(kept), count + len(kept)
         for total, limit, unit in ((size, max_bytes, "bytes"), (tips, MAX_TIPS, "tips"), (count, MAX_TREES, "trees")):
             if total > limit:
-                raise ValueError(f"with {name}, the input passes the limit of {limit:,} {unit} in all.")
+                raise InputError(f"with {name}, the input passes the limit of {limit:,} {unit} in all.")
         report(0.25 * len(files) / len(sources))
 
     loci, notes = group_loci(files)
@@ -122,13 +122,13 @@ def _sources(paths: Iterable[Source | Iterable[Source]]) -> list[Source]:
     for path in paths:
         sources += path if isinstance(path, Iterable) and not isinstance(path, str | bytes) else [path]
     if not sources:
-        raise ValueError("no tree was given: name at least one file of gene trees")
+        raise InputError("no tree was given: name at least one file of gene trees")
     seen = set()
     for source in sources:
         name = name_of(source)
         identity = source if isinstance(source, Upload) else Path(name).resolve()
         if identity in seen:
-            raise ValueError(f"{name} is given twice, which would count its loci twice. Give it once.")
+            raise InputError(f"{name} is given twice, which would count its loci twice. Give it once.")
         seen.add(identity)
     return sources
 

@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 import numpy as np
 
-from ..checks import Floats
+from .._support.checks import Floats, InputError
 from ..trees import GeneTrees, Locus
 from .sources import Source, Upload, counted, listed, name_of, refusal
 from .tables import Row, lacks_a_corner, spelling, split_rows, squeezed, table_text, words
@@ -72,13 +72,13 @@ def read_loci_table(source: Source | bytes) -> LociTable:
         key = re.sub(r"^(\d+)[.,]0+$", r"\1", key)  # a locus's number, formatted as a decimal
         try:
             if any(row.cells[width:]):
-                raise ValueError("the line has more cells than the table has columns. Is there a decimal comma?")
+                raise InputError("the line has more cells than the table has columns. Is there a decimal comma?")
             if not key:
-                raise ValueError("the line names no locus.")
+                raise InputError("the line names no locus.")
             rate = _rate(row.cell(columns.get("rate")), commas)
             locus = Locus(rate, _inheritance(row.cell(columns.get("inheritance"))))
             if loci.setdefault(key, locus) != locus:
-                raise ValueError(f"locus {listed([key])} is listed twice, with different values. Keep one line.")
+                raise InputError(f"locus {listed([key])} is listed twice, with different values. Keep one line.")
         except ValueError as error:
             raise refusal(name, row.line, str(error)) from None
     for role, default in (("rate", "1"), ("inheritance", "autosomal")):
@@ -111,7 +111,7 @@ def locus_information(
     table = loci if isinstance(loci, LociTable) else read_loci_table(loci)
 
     if table.in_order and len(table.loci) != trees.loci:
-        raise ValueError(f"{table.name} has {len(table.loci):,} lines for {trees.loci:,} loci. {_FORM}")
+        raise InputError(f"{table.name} has {len(table.loci):,} lines for {trees.loci:,} loci. {_FORM}")
     index = {key: i for i, key in enumerate(table.loci)} if table.in_order else _index(trees)
     given: dict[int, str] = {}
     unknown = []
@@ -121,9 +121,9 @@ def locus_information(
             unknown.append(key)
             continue
         if given.setdefault(i, key) != key:
-            raise ValueError(f"{table.name} lists one locus twice, as {listed([given[i], key])}. Keep one line.")
+            raise InputError(f"{table.name} lists one locus twice, as {listed([given[i], key])}. Keep one line.")
         if locus.rate != 1 and trees.rates[i] != 1:
-            raise ValueError(
+            raise InputError(
                 f"locus {listed([key])} has a rate both in {table.name} and before its tree. Give it in one place."
             )
         rates[i], factors[i] = locus.rate, locus.size_factor
@@ -131,7 +131,7 @@ def locus_information(
     notes = [f"{table.name} was applied to {counted(len(given), 'locus', 'loci')}.", *table.notes]
     absent = [name for i, name in enumerate(trees.locus_names) if i not in given]
     if unknown and absent:
-        raise ValueError(
+        raise InputError(
             f"{table.name} lists {listed(unknown)}, but no locus has such a name. The loci that it leaves out are "
             f"{listed(absent)}. Call a locus by its tree's name, its file's name or its number from 1."
         )
@@ -170,7 +170,7 @@ def _body(name: str, rows: list[Row], separator: str) -> tuple[list[Row], dict[s
         body = [row for row in above if 1 < row.filled <= filled] + rows[first:]
         start = body[0].line if body else 0
     if not body:
-        raise ValueError(f"{name} gives no locus a rate or an inheritance. {_FORM}")
+        raise InputError(f"{name} gives no locus a rate or an inheritance. {_FORM}")
     if heading.cells and separator == "\t":
         heading, *body = squeezed([heading, *body])
     numbered = all(row.cells[0].isdecimal() for row in body)
@@ -252,14 +252,14 @@ def _rate(cell: str, commas: bool) -> float:
     if cell.lower() in _UNKNOWN:
         return 1.0
     if not _is_number(cell) or float(cell.replace(",", ".")) <= 0:
-        raise ValueError(f"a rate must be a number above 0, such as 1.5, not {listed([cell])}.")
+        raise InputError(f"a rate must be a number above 0, such as 1.5, not {listed([cell])}.")
     if "," in cell and not commas:
-        raise ValueError(f"the comma in the rate {cell} could mark decimals or thousands. Use a decimal point.")
+        raise InputError(f"the comma in the rate {cell} could mark decimals or thousands. Use a decimal point.")
     return float(cell.replace(",", "."))
 
 
 def _inheritance(cell: str) -> str:
     kind = "autosomal" if cell.lower() in _UNKNOWN else _kind(cell)
     if kind is None:
-        raise ValueError(f"the inheritance must be autosomal, X, Y or mitochondrial, not {listed([cell])}.")
+        raise InputError(f"the inheritance must be autosomal, X, Y or mitochondrial, not {listed([cell])}.")
     return kind

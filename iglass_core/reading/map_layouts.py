@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 
+from .._support.checks import InputError
 from .sources import refusal
 from .tables import Row, lacks_a_corner, spelling, words
 
@@ -107,7 +108,7 @@ def _columns(name: str, used: list[Row], heading: Row, best: list[int], filled: 
         single = [c for c in best if max(Counter(row.cell(c) for row in used).values()) == 1]
         if any(len({row.cell(column) for column in single}) > 1 for row in used):
             which = "both columns" if len(filled) == 2 else "several columns"
-            raise ValueError(f"{name} has tip labels in {which}. Head one 'individual' and one 'species'.")
+            raise InputError(f"{name} has tip labels in {which}. Head one 'individual' and one 'species'.")
         best = single or best
     individuals = best[0]
     if named_species == [individuals] and any(title & _ANY_INDIVIDUAL_HEADING for title in titles.values()):

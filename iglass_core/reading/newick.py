@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..checks import Floats, Ints
+from .._support.checks import Floats, InputError, Ints
 
 MAX_LEVELS = 100_000
 MAX_LENGTH = 1e100
@@ -33,7 +33,7 @@ _MAY_FOLLOW[[_TIP, _CLOSE, _SUPPORT], _COLON] = True
 _MAY_FOLLOW[_CLOSE, _SUPPORT] = _MAY_FOLLOW[_COLON, _LENGTH] = True
 
 
-class NewickError(ValueError):
+class NewickError(InputError):
     """A fault at byte `position` of the text. The caller knows the file and the line."""
 
     def __init__(self, cause: str, position: int | np.integer) -> None:

@@ -9,6 +9,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .._support.checks import InputError
+
 _ARCHIVES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"BZh9", b"\xfd7zXZ", b"{\\rtf", b"%PDF")
 
 
@@ -30,9 +32,9 @@ def name_of(source: Source) -> str:
     return source.name if isinstance(source, Upload) else os.fspath(source)
 
 
-def refusal(name: str, line: int, cause: str) -> ValueError:
+def refusal(name: str, line: int, cause: str) -> InputError:
     """The error for a fault on one line of a file."""
-    return ValueError(f"{name}, line {line}: {cause}")
+    return InputError(f"{name}, line {line}: {cause}")
 
 
 def counted(count: int, one: str, many: str = "") -> str:
@@ -52,14 +54,14 @@ def read_text(source: Source, limit: int) -> str:
     name = name_of(source)
     data = _read_bytes(source, limit)
     if data.startswith(_ARCHIVES):
-        raise ValueError(f"{name} is a workbook, a document or an archive. Save it as plain text or CSV, or gzip it.")
+        raise InputError(f"{name} is a workbook, a document or an archive. Save it as plain text or CSV, or gzip it.")
     try:
         text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise refusal(name, line, "this is not UTF-8 text. Save the file again as UTF-8.") from None
     if "\0" in text:
-        raise ValueError(f"{name} is not a text file. Give plain text, or one gzipped text file.")
+        raise InputError(f"{name} is not a text file. Give plain text, or one gzipped text file.")
     for mark, plain in (("\r\n", "\n"), ("\r", "\n"), ("\ufeff", ""), ("\u200b", ""), ("\xa0", " "), ("\x1a", "")):
         if mark[0] in text:
             text = text.replace(mark, plain)
@@ -72,7 +74,7 @@ def _read_bytes(source: Source, limit: int) -> bytes:
     if isinstance(source, Upload):
         data = source.data.encode(errors="replace") if isinstance(source.data, str) else source.data
     elif Path(name).is_dir():
-        raise ValueError(f"{name} is a folder. Name the files in it, as in {Path(name) / '*.tre'}")
+        raise InputError(f"{name} is a folder. Name the files in it, as in {Path(name) / '*.tre'}")
     elif Path(name).stat().st_size > limit:
         raise too_large
     else:
@@ -87,7 +89,7 @@ def _read_bytes(source: Source, limit: int) -> bytes:
                 unzipped.rewind()
                 return unzipped.read()
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise ValueError(f"{name} is a gzip file that is damaged or cut short ({error}). Copy it again.") from None
+            raise InputError(f"{name} is a gzip file that is damaged or cut short ({error}). Copy it again.") from None
     if len(data) > limit:
         raise too_large
     return data

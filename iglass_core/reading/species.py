@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..checks import Ints
+from .._support.checks import InputError, Ints
 from ..trees import GeneTrees
 from .newick import CONTROL
 from .sources import Source, counted, listed
@@ -74,7 +74,7 @@ def assign_species(
     """
     labels = trees.labels
     if species is not None and split is not None:
-        raise ValueError("give a species map or a character to split the labels at, not both")
+        raise InputError("give a species map or a character to split the labels at, not both")
     if split is not None:
         found = _by_rule(labels, split)
     elif species is None:
@@ -84,7 +84,7 @@ def assign_species(
     elif isinstance(species, Mapping):
         for label, name in species.items():
             if not (isinstance(label, str) and isinstance(name, str) and name.strip()):
-                raise ValueError(f"species must map each label to a name, as text, not {label!r:.60} to {name!r:.60}")
+                raise InputError(f"species must map each label to a name, as text, not {label!r:.60} to {name!r:.60}")
         found = SpeciesMap(look_up("the species map", species, labels))
     else:
         found = read_species_map(species, labels)
@@ -92,9 +92,9 @@ def assign_species(
     found = _spelled_alike(found)
     names = sorted(set(found.species.values()))
     if len(names) < 2:
-        raise ValueError(f"every tip is of one species, {listed(names)}. A species tree needs at least two species.")
+        raise InputError(f"every tip is of one species, {listed(names)}. A species tree needs at least two species.")
     if unprintable := [name for name in names if CONTROL.search(name)]:
-        raise ValueError(f"a species name has a tab, line break or other control character: {listed(unprintable)}")
+        raise InputError(f"a species name has a tab, line break or other control character: {listed(unprintable)}")
     number = {name: i for i, name in enumerate(names)}
     return Assignment(tuple(names), np.array([number[found.species[label]] for label in labels]), found.notes)
 
@@ -114,11 +114,11 @@ def _spelled_alike(found: SpeciesMap) -> SpeciesMap:
 
 def _by_rule(labels: Sequence[str], character: str) -> SpeciesMap:
     if not isinstance(character, str) or len(character) != 1:
-        raise ValueError(f"split must be one character, such as '_', not {character!r:.60}")
+        raise InputError(f"split must be one character, such as '_', not {character!r:.60}")
     species = {label: split_label(label, character) for label in labels}
     whole = [label for label in labels if species[label] == label]
     if len(whole) == len(labels):
-        raise ValueError(f"no tip label can be split at {character!r}. The labels are {listed(labels)}.")
+        raise InputError(f"no tip label can be split at {character!r}. The labels are {listed(labels)}.")
     notes = [f"Each label's species is the part before its last {character!r}."]
     if whole:
         notes.append(f"Labels without it are species as they stand: {listed(whole)}.")

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
+from .._support.checks import InputError
 from .map_layouts import labels_in, table_entries
 from .sources import Source, Upload, counted, listed, name_of, refusal
 from .tables import SEPARATORS, Row, spelling, split_rows, squeezed, table_text, unquoted
@@ -41,7 +42,7 @@ def read_species_map(source: Source | bytes, labels: Sequence[str]) -> SpeciesMa
     readings = (_rows(name, text, separator) for separator in SEPARATORS if separator in text or separator == " ")
     rows = max(readings, key=lambda rows: len(labels_in((cell for row in rows for cell in row.cells), known)))
     if not any(labels_in(row.cells, known) for row in rows):
-        raise ValueError(
+        raise InputError(
             f"{name} gives a species for none of the trees' tip labels, such as {listed(labels[:3])}. Write one "
             "individual and its species on each line, as in: a1,A"
         )
@@ -75,7 +76,7 @@ def look_up(name: str, species: Mapping[str, str], labels: Sequence[str]) -> dic
         for key in _keys(label):
             groups = {species[key]} if key in species else respelled[spelling(key)]
             if len(groups) > 1:
-                raise ValueError(f"{name} lists {listed([label])} under two species: {listed(sorted(groups))}.")
+                raise InputError(f"{name} lists {listed([label])} under two species: {listed(sorted(groups))}.")
             if groups:
                 (found[label],) = groups
                 break
@@ -83,7 +84,7 @@ def look_up(name: str, species: Mapping[str, str], labels: Sequence[str]) -> dic
         loose = {_loose(individual): individual for individual in species if individual not in found}
         near = loose.get(_loose(missing[0]))
         fix = f"It has {listed([near])}: spell the two alike." if near else "Add a line for each."
-        raise ValueError(f"{name} gives no species for {counted(len(missing), 'tip label')}: {listed(missing)}. {fix}")
+        raise InputError(f"{name} gives no species for {counted(len(missing), 'tip label')}: {listed(missing)}. {fix}")
     return found
 
 
@@ -101,7 +102,7 @@ def _refuse_respellings(name: str, species: Iterable[str]) -> None:
     for group in species:
         other = seen.setdefault(spelling(group).casefold(), group)
         if other != group and len(group) > 3:  # short codes, such as A and a, may well differ by case alone
-            raise ValueError(f"{name} has both {listed([other, group])}. Spell one species one way, or rename one.")
+            raise InputError(f"{name} has both {listed([other, group])}. Spell one species one way, or rename one.")
 
 
 def _map_part(text: str) -> str:

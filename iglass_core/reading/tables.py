@@ -7,6 +7,7 @@ import unicodedata
 from itertools import islice
 from typing import NamedTuple
 
+from .._support.checks import InputError
 from .sources import Source, name_of, read_text, refusal
 
 MAX_TABLE_BYTES = 10_000_000
@@ -41,7 +42,7 @@ def table_text(source: Source) -> str:
     """The text of a table, within the limits, without its comments."""
     text = read_text(source, MAX_TABLE_BYTES)
     if next(islice(re.finditer(r"[\t;,|\n] *| +", text), MAX_TABLE_CELLS, None), None):
-        raise ValueError(f"{name_of(source)} has more than the limit of {MAX_TABLE_CELLS:,} cells for a table.")
+        raise InputError(f"{name_of(source)} has more than the limit of {MAX_TABLE_CELLS:,} cells for a table.")
     return _COMMENT.sub("", _HASHED_HEADING.sub("", text, count=1))
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import NamedTuple
 
+from .._support.checks import InputError
 from .newick import CONTROL, NewickError, mask, unquote
 from .sources import listed, refusal
 
@@ -55,7 +56,7 @@ def find_trees(file: str, text: bytes) -> TreeFile:
     """The trees in the UTF-8 `text` of `file`."""
     for opening, kind in _OTHER_FORMATS.items():
         if re.match(rb"\s*+" + opening, text):
-            raise ValueError(
+            raise InputError(
                 f"{file} is {kind}, not gene trees in Newick or NEXUS. Estimate a clock tree for each locus, with a "
                 "program such as BEAST or MrBayes, and give those trees."
             )
@@ -65,7 +66,7 @@ def find_trees(file: str, text: bytes) -> TreeFile:
     except NewickError as error:
         raise refusal(file, text.count(b"\n", 0, error.position) + 1, str(error)) from None
     if not trees:
-        raise ValueError(f"{file} has no tree in it. Give gene trees in Newick, as in ((A:1,B:1):2,C:3); or NEXUS.")
+        raise InputError(f"{file} has no tree in it. Give gene trees in Newick, as in ((A:1,B:1):2,C:3); or NEXUS.")
     _check_rates([tree for tree in trees if tree.rate])
     return TreeFile(trees, scanner.skipped, len(trees) > 1 and bool(_CHAIN.search(text, 0, 100_000)))
 
@@ -76,7 +77,7 @@ class _Scanner:
         self.skipped = 0
         self._line, self._counted_to = 1, 0
         if self.masked.count(b";") > MAX_TREES:
-            raise ValueError(f"{file} has more than the limit of {MAX_TREES:,} trees.")
+            raise InputError(f"{file} has more than the limit of {MAX_TREES:,} trees.")
 
     def newick(self) -> Iterator[TreeText]:
         from_ms = b"//" in self.masked and re.search(rb"^//[-+.\deE \t]*$", self.masked, re.MULTILINE)

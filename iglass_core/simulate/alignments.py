@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import Floats, Ints, generator, real, whole
+from .._support.checks import Floats, InputError, Ints, generator, real, whole
 from ..concatenation.partitions import BLOCKS, PATTERNS, TAXA, THETA_RANGE, check_states, pattern_index
 from ..concatenation.topologies import six_taxa, taxa
 from ..species_tree import SpeciesTree
@@ -99,7 +99,7 @@ class Alignment:
         """One line a sequence. A FASTA name ends at white space, so that becomes an underscore."""
         names = ["_".join(name.split()) for name in self.names]
         if len(set(names) - {""}) < len(names):
-            raise ValueError("FASTA needs species names that differ in more than white space and underscores")
+            raise InputError("FASTA needs species names that differ in more than white space and underscores")
         letters = np.frombuffer(self.alphabet.encode(), dtype=np.uint8)[self.sequences]
         return "".join(f">{name}\n{row.tobytes().decode()}\n" for name, row in zip(names, letters, strict=True))
 
@@ -143,7 +143,7 @@ def simulate_alignment(
     tree, theta, states = six_taxa(species_tree), real("theta", theta, *THETA_RANGE), check_states(states)
     genes, sites = whole("genes", genes, 1, MAX_GENES), whole("sites", sites, 1, MAX_GENE_SITES)
     if genes * sites > MAX_SITES:
-        raise ValueError(f"genes × sites must be at most {MAX_SITES:,} for an alignment, not {genes * sites:,}")
+        raise InputError(f"genes × sites must be at most {MAX_SITES:,} for an alignment, not {genes * sites:,}")
     rng = generator(seed)
     trees = Genes.simulate(tree, genes, rng)
     differ = -np.expm1(-trees.substitutions(theta) * states / (states - 1)) * (states - 1) / states

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..checks import Ints
+from .._support.checks import Ints
 from ..species_tree import SpeciesTree
 from .gene_trees import simulate_gene_trees
 

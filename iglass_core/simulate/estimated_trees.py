@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import generator, real, whole
+from .._support.checks import InputError, generator, real, whole
 from ..trees import GeneTrees
 
 MAX_SITES = 10**6
@@ -61,7 +61,7 @@ def estimate_gene_trees(
 
     n = len(trees.tips) // len(trees)
     if n < 2 or (np.diff(trees.offsets) != n).any():
-        raise ValueError("trees must all have the same number of tips, at least 2")
+        raise InputError("trees must all have the same number of tips, at least 2")
     tips, gaps = trees.tips.reshape(-1, n).copy(), np.empty((len(trees), n - 1))
     for locus, states in enumerate(alignments(trees, sites, theta, seed)):
         varied = states[:, (states != states[0]).any(axis=0)]

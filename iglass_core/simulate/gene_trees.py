@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..checks import Floats, Ints, generator, whole
+from .._support.checks import Floats, InputError, Ints, generator, whole
 from ..species_tree import SpeciesTree
 from ..trees import GeneTrees
 
@@ -65,13 +65,13 @@ def sample_sizes(species_tree: SpeciesTree, lineages: Lineages) -> list[int]:
     names = species_tree.names
     if isinstance(lineages, Mapping):
         if set(lineages) != set(names):
-            raise ValueError(f"lineages must name each species once, but {min(set(lineages) ^ set(names))!r} differs")
+            raise InputError(f"lineages must name each species once, but {min(set(lineages) ^ set(names))!r} differs")
         lineages = [lineages[name] for name in names]
     counts = np.asarray(lineages).tolist()
     if not isinstance(counts, list):
         counts = [counts] * len(names)
     if len(counts) != len(names):
-        raise ValueError(f"lineages must be one number, or one for each of the {len(names)} species")
+        raise InputError(f"lineages must be one number, or one for each of the {len(names)} species")
     return [whole("lineages", count, 1, MAX_LINEAGES) for count in counts]
 
 

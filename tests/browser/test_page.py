@@ -5,8 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 from iglass.views.api import draw
+from iglass.views.kit.sliders import SLIDERS
 from iglass.views.registry import VIEWS
-from iglass.views.sliders import SLIDERS
 
 QUESTIONS = [(view, question) for view in VIEWS.values() for question in view.questions.values()]
 

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from iglass.views.api import draw
-from iglass.views.lesson_files import shipped
+from iglass.views.lessons.lesson_files import shipped
 
 
 def download(tab, button):

@@ -7,10 +7,10 @@ import pytest
 from iglass_core.accuracy import PAPER_TREES, Tally, accuracy
 from iglass_core.inference import infer
 from iglass_core.inference.studies import Studies
-from iglass_core.pair import SpeciesPair
 from iglass_core.simulate.gene_trees import simulate_gene_trees
 from iglass_core.species_tree import SpeciesTree
 from iglass_core.trees import GeneTrees
+from iglass_core.two_species.pair import SpeciesPair
 
 TREES = {name: SpeciesTree.from_newick(newick) for name, newick in PAPER_TREES.items()}
 

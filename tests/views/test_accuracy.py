@@ -5,11 +5,11 @@ import base64
 import numpy as np
 import pytest
 
-from iglass.views.drawing import Drawing, finished
+from iglass.views.kit.text import plain
 from iglass.views.pages.accuracy import design, runs
-from iglass.views.state import State
-from iglass.views.text import plain
-from iglass.views.visitor import Visitor
+from iglass.views.runtime.computation import Computation, finished
+from iglass.views.runtime.state import State
+from iglass.views.runtime.visitor import Visitor
 from iglass_core.reading import parse_gene_trees
 
 PAIR = "view=accuracy&tree=typed&newick=(A:3,B:3)&n_a=1&L=10&sets=1500"
@@ -94,7 +94,7 @@ def test_work_has_a_ceiling_and_says_so(against):
     for point in design.Design.of(state.settings()).points:
         assert 5 * point.lineages * point.loci <= design.MAX_TIPS_A_SET
         assert 5 * point.lineages * point.loci * point.sets <= design.MAX_TIPS_A_POINT
-    scene = Drawing(state).advance(0).scene
+    scene = Computation(state).advance(0).scene
     assert 0 < scene.progress < 1
     assert "100 loci and 40 lineages a species (the most simulated)" in plain(scene.sentence, scene.facts)
     assert any("ceiling" in note for note in scene.notes)

@@ -7,12 +7,12 @@ from urllib.parse import quote
 import numpy as np
 import pytest
 
-from iglass.views.drawing import Drawing, finished
+from iglass.views.kit.text import plain
 from iglass.views.pages.concatenation import zone
 from iglass.views.pages.concatenation.lab import BETA, Run
-from iglass.views.state import State
-from iglass.views.text import plain
-from iglass.views.visitor import Visitor
+from iglass.views.runtime.computation import Computation, finished
+from iglass.views.runtime.state import State
+from iglass.views.runtime.visitor import Visitor
 from iglass_core.concatenation.patterns import caterpillar
 from iglass_core.concatenation.ranking import rank_topologies
 from iglass_core.concatenation.topologies import topologies
@@ -40,7 +40,7 @@ def visit(query):
 
 
 def cherries(tree):
-    """The pairs of names whose branches meet in the drawing."""
+    """The pairs of names whose branches meet in the computation."""
     words = tree.layers[-1]
     solid = tree.layers[0].columns
     hubs = {}
@@ -93,17 +93,17 @@ def test_a_tie_is_not_called_a_win():
     ],
 )
 def test_a_bad_tree_is_explained(show, tree, cause):
-    assert cause in Drawing(at(f"show={show}&tree={quote(tree)}")).advance(0).problem
+    assert cause in Computation(at(f"show={show}&tree={quote(tree)}")).advance(0).problem
 
 
 @pytest.mark.parametrize("show", SHOWS)
 @pytest.mark.parametrize("tree", [APES, "(((((A:0,B:0):0,C:0):0,D:0):0,E:0):0,F:0);"])
 @pytest.mark.parametrize("scale", [0, 1, 100])
 def test_a_typed_tree_at_any_scale(show, tree, scale):
-    drawing = Drawing(at(f"show={show}&scale={scale}&tree={quote(tree)}")).advance(0).advance(0)
-    assert not drawing.problem
-    assert BETA not in drawing.settings.read
-    assert "{" not in plain(drawing.scene.sentence, drawing.scene.facts)
+    computation = Computation(at(f"show={show}&scale={scale}&tree={quote(tree)}")).advance(0).advance(0)
+    assert not computation.problem
+    assert BETA not in computation.settings.read
+    assert "{" not in plain(computation.scene.sentence, computation.scene.facts)
 
 
 def test_a_typed_caterpillar_is_the_caterpillar():

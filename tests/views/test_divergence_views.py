@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from iglass.views.api import draw
-from iglass.views.maps import AXES, GRID
+from iglass.views.shapes.maps import AXES, GRID
 from iglass_core import SpeciesPair
 
 

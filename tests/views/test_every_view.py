@@ -6,13 +6,13 @@ import re
 import numpy as np
 import pytest
 
-from iglass.views.controls import Choice, Count, Number, Switch
-from iglass.views.drawing import Drawing
-from iglass.views.frames import frame
+from iglass.views.kit.controls import Choice, Count, Number, Switch
+from iglass.views.kit.sliders import SLIDERS
+from iglass.views.kit.text import plain
 from iglass.views.registry import VIEWS
-from iglass.views.sliders import SLIDERS
-from iglass.views.state import State
-from iglass.views.text import plain
+from iglass.views.runtime.computation import Computation
+from iglass.views.runtime.screen import frame
+from iglass.views.runtime.state import State
 
 ADDRESSES = [f"view={view.key}&show={key}" for view in VIEWS.values() for key in view.questions]
 
@@ -20,11 +20,11 @@ ADDRESSES = [f"view={view.key}&show={key}" for view in VIEWS.values() for key in
 def check(address):
     """Draw the address, or the start of it where the work is long, and look for anything unfit to show."""
     state = State.at(address)
-    drawing = Drawing(state)
+    computation = Computation(state)
     for _ in range(3):
-        drawing.advance(0)
-    scene = drawing.scene
-    assert not drawing.problem, address
+        computation.advance(0)
+    scene = computation.scene
+    assert not computation.problem, address
     words = plain(scene.sentence, scene.facts)
     assert words, address
     assert not re.search(r"[{}]|\bnan\b|\binf\b|∞", words), (address, words)
@@ -34,18 +34,18 @@ def check(address):
             low, high = figure.span(axis)
             assert np.isfinite([low, high]).all(), (address, figure.name)
             assert low != high, (address, figure.name)
-        if drawing.done:
+        if computation.done:
             assert any(np.isfinite(layer.along("y")).any() for layer in figure.placed()), (address, figure.name)
-    return state, drawing
+    return state, computation
 
 
 @pytest.mark.parametrize("address", ADDRESSES)
 def test_it_opens_as_a_whole_page(address):
-    state, drawing = check(address)
-    shown = frame(state, drawing, drawing.scene)
+    state, computation = check(address)
+    shown = frame(state, computation, computation.scene)
     assert state.question.title.endswith("?")
     assert "How this is computed" in shown["regions"]["method"] or state.view.key == "lessons"
-    assert set(shown["plots"]) == {figure.name for figure in drawing.scene.figures}
+    assert set(shown["plots"]) == {figure.name for figure in computation.scene.figures}
     assert State.at(state.address()).address() == state.address()
 
 

@@ -5,11 +5,11 @@ from xml.etree import ElementTree
 
 import pytest
 
-from iglass.views import figures as f
 from iglass.views.api import draw
-from iglass.views.cli import main
+from iglass.views.cli.main import main
 from iglass.views.export.files import numbers
-from iglass.views.export.picture import picture
+from iglass.views.export.image import picture
+from iglass.views.kit import figures as f
 from iglass.views.registry import VIEWS
 from iglass_core import SpeciesPair
 

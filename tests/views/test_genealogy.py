@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from iglass.views.drawing import Drawing, finished
 from iglass.views.pages import genealogy
-from iglass.views.state import State
+from iglass.views.runtime.computation import Computation, finished
+from iglass.views.runtime.state import State
 from iglass_core import SpeciesPair
 from iglass_core.simulate.gene_trees import simulate_gene_trees
 from iglass_core.simulate.replayable import Studies
@@ -115,14 +115,15 @@ def test_the_buttons_move_the_address():
 
 
 def test_too_much_work_is_cut_down_and_said():
-    drawing = Drawing(State.at("view=genealogy&L=100000&n_a=100&n_b=100&repeats=10000")).advance(0)
-    assert 0 < drawing.scene.progress < 0.01
-    assert "the limit is 97 studies" in drawing.scene.notes[0]
+    computation = Computation(State.at("view=genealogy&L=100000&n_a=100&n_b=100&repeats=10000")).advance(0)
+    assert 0 < computation.scene.progress < 0.01
+    assert "the limit is 97 studies" in computation.scene.notes[0]
 
 
 def test_the_first_page_imports_nothing_slow():
     code = (
-        "import sys; from iglass.views.drawing import finished; from iglass.views.state import State;"
+        "import sys; from iglass.views.runtime.computation import finished;"
+        "from iglass.views.runtime.state import State;"
         "finished(State.at('view=genealogy')); print(*{'scipy', 'toytree'} & set(sys.modules))"
     )
     assert not subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout.strip()

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from iglass.views import infer_command
-from iglass.views.cli import main
+from iglass.views.cli import infer_command
+from iglass.views.cli.main import main
 from iglass_core.inference import CLUSTERINGS, METHODS, infer
 from iglass_core.reading import read_gene_trees
 

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from iglass.views.api import draw
-from iglass.views.lesson_files import read_lesson, shipped
-from iglass.views.visitor import Visitor
+from iglass.views.lessons.lesson_files import read_lesson, shipped
+from iglass.views.runtime.visitor import Visitor
 
 STORED = (Path(__file__).parents[1] / "data" / "lesson-format-1.md").read_text("utf-8")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from iglass.views.state import State
+from iglass.views.runtime.state import State
 
 STORED = json.loads((Path(__file__).parents[1] / "data" / "links-format-1.json").read_text("utf-8"))
 

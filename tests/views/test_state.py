@@ -1,7 +1,7 @@
 import pytest
 
-from iglass.views.sliders import LOCI, N_A, TAU, THETA
-from iglass.views.state import State
+from iglass.views.kit.sliders import LOCI, N_A, TAU, THETA
+from iglass.views.runtime.state import State
 
 
 def test_an_address_sets_the_sliders():

@@ -2,9 +2,9 @@ import itertools
 
 import pytest
 
-from iglass.views.prose import prose
-from iglass.views.text import Fact, filled, number
-from iglass.views.theme import THEMES
+from iglass.views.kit.prose import prose
+from iglass.views.kit.text import Fact, filled, number
+from iglass.views.kit.theme import THEMES
 
 
 @pytest.mark.parametrize(

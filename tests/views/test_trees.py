@@ -10,15 +10,15 @@ import dendropy
 import numpy as np
 import pytest
 
-from iglass.views import dated_tree
-from iglass.views.controls import Settings
-from iglass.views.drawing import finished
-from iglass.views.export.picture import picture
+from iglass.views.export.image import picture
+from iglass.views.kit.controls import Settings
+from iglass.views.kit.text import plain
 from iglass.views.pages.trees import examples, inputs, jobs
-from iglass.views.state import State
-from iglass.views.text import plain
-from iglass.views.visitor import Visitor
-from iglass_core.cache import cached
+from iglass.views.runtime.computation import finished
+from iglass.views.runtime.state import State
+from iglass.views.runtime.visitor import Visitor
+from iglass.views.shapes import dated_tree
+from iglass_core._support.cache import cached
 from iglass_core.inference import infer
 from iglass_core.reading import parse_gene_trees
 

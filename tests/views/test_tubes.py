@@ -6,7 +6,7 @@ import itertools
 import numpy as np
 import pytest
 
-from iglass.views.tubes import MIXED, Tubes
+from iglass.views.shapes.tubes import MIXED, Tubes
 from iglass_core.concatenation.patterns import caterpillar
 from iglass_core.simulate.gene_trees import simulate_gene_trees
 from iglass_core.species_tree import SpeciesTree

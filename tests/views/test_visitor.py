@@ -2,8 +2,8 @@ import base64
 
 import pytest
 
-from iglass.views.lesson_files import OWN_FILE
-from iglass.views.visitor import Visitor
+from iglass.views.lessons.lesson_files import OWN_FILE
+from iglass.views.runtime.visitor import Visitor
 
 
 def opened(address):

@@ -1,17 +1,18 @@
-"""One figure of a drawing as a file: a picture, its numbers, or the Python that reproduces them."""
+"""One figure of a computation as a file: a picture, its numbers, or the Python that reproduces them."""
 
 import csv
 import io
 import math
 
+from iglass_core._support.checks import InputError
 from iglass_core.writing import safe_cell
 
-from ..controls import Upload
-from ..drawing import Drawing
-from ..figures import Figure
-from ..scene import Scene
-from ..state import PIN, State
-from ..text import plain
+from ..kit.controls import Upload
+from ..kit.figures import Figure
+from ..kit.scene import Scene
+from ..kit.text import plain
+from ..runtime.computation import Computation
+from ..runtime.state import PIN, State
 
 FORMATS = ("svg", "pdf", "png", "csv", "py")
 
@@ -22,9 +23,9 @@ def find(scene: Scene, name: str | None) -> Figure:
         if name in (None, figure.name):
             return figure
     if not scene.figures:
-        raise ValueError(f"there is no figure here. {plain(scene.sentence, scene.facts)}")
+        raise InputError(f"there is no figure here. {plain(scene.sentence, scene.facts)}")
     names = ", ".join(figure.name for figure in scene.figures)
-    raise ValueError(f"there is no figure called {name!r:.60}; choose from {names}")
+    raise InputError(f"there is no figure called {name!r:.60}; choose from {names}")
 
 
 def numbers(figure: Figure) -> str:
@@ -48,12 +49,12 @@ def numbers(figure: Figure) -> str:
     return file.getvalue()
 
 
-def script(state: State, drawing: Drawing, figure: Figure) -> str:
+def script(state: State, computation: Computation, figure: Figure) -> str:
     """A few lines of Python that print what `numbers` gives."""
     arguments: dict[str, object] = {"view": state.view.key}
     if len(state.view.questions) > 1:
-        arguments["show"] = drawing.question.key
-    for control, value in drawing.settings.read.items():
+        arguments["show"] = computation.question.key
+    for control, value in computation.settings.read.items():
         arguments[control.key] = [name for name, _ in value] if isinstance(control, Upload) else value
     if pinned := state.values.get(PIN):
         arguments[PIN.key] = pinned
@@ -72,19 +73,26 @@ def _size(scene: Scene, figure: Figure) -> tuple[float, float]:
     return max(11.5 * own[0], 7.5), max(6.5 * scene.screens * len(own) / len(rows), 4.5)
 
 
-def figure_file(state: State, drawing: Drawing, scene: Scene, name: str | None, format: str) -> tuple[str, bytes]:
+def figure_file(
+    state: State, computation: Computation, scene: Scene, name: str | None, format: str
+) -> tuple[str, bytes]:
     """The file name and content for one figure of `scene`."""
     if format not in FORMATS:
-        raise ValueError(f"a figure can be saved as {', '.join(FORMATS)}, not as {format!r:.40}")
+        raise InputError(f"a figure can be saved as {', '.join(FORMATS)}, not as {format!r:.40}")
     figure = find(scene, name)
     if format == "csv":
         content = numbers(figure).encode("utf-8-sig")  # the mark tells spreadsheets the encoding
     elif format == "py":
-        content = script(state, drawing, figure).encode()
+        content = script(state, computation, figure).encode()
     else:
-        from .picture import picture  # Matplotlib is slow to import
+        from .image import picture
 
         unfinished = "" if scene.progress is None else f" Unfinished: {scene.progress:.0%} was computed."
-        caption = [plain(scene.sentence, scene.facts) + unfinished, f"{drawing.describe()}.", scene.aside, *scene.notes]
+        caption = [
+            plain(scene.sentence, scene.facts) + unfinished,
+            f"{computation.describe()}.",
+            scene.aside,
+            *scene.notes,
+        ]
         content = picture(figure, format, caption, _size(scene, figure))
     return f"iglass-{state.view.key}-{figure.name}.{format}", content

@@ -9,26 +9,28 @@ from typing import Any
 import numpy as np
 from bokeh.settings import settings
 
-from ..controls import Count, Number
-from ..drawing import Drawing
-from ..frames import PAGE_SCRIPT, STYLES, frame, macros
-from ..state import GUIDANCE, PRESENT, State
-from ..text import asset
+from iglass_core._support.checks import InputError
+
+from ..kit.controls import Count, Number
+from ..kit.text import asset
+from ..runtime.computation import Computation
+from ..runtime.screen import PAGE_SCRIPT, STYLES, frame, macros
+from ..runtime.state import GUIDANCE, PRESENT, State
 
 _SECONDS = 20  # slow views get fewer frames, so that saving takes about this long
 _MOST_FRAMES = 60
 
 
-def movable(drawing: Drawing) -> list[Number | Count]:
-    """The sliders that affect the drawing."""
-    return [control for control in drawing.settings.read if isinstance(control, Number | Count) and control.stops]
+def movable(computation: Computation) -> list[Number | Count]:
+    """The sliders that affect the computation."""
+    return [control for control in computation.settings.read if isinstance(control, Number | Count) and control.stops]
 
 
-def offline_page(state: State, drawing: Drawing, key: str | None) -> Generator[float, None, tuple[str, bytes]]:
+def offline_page(state: State, computation: Computation, key: str | None) -> Generator[float, None, tuple[str, bytes]]:
     """Yield the share done, then return the file's name and content. `key` names the slider, by default the first."""
-    sliders = {slider.key: slider for slider in movable(drawing)}
+    sliders = {slider.key: slider for slider in movable(computation)}
     if key and key not in sliders:
-        raise ValueError(f"the slider to keep must be one of {', '.join(sliders) or 'none here'}, not {key!r:.40}")
+        raise InputError(f"the slider to keep must be one of {', '.join(sliders) or 'none here'}, not {key!r:.40}")
     slider: Any = sliders.get(key or next(iter(sliders), ""))
     state, frames, pool = state.copy(without=(*GUIDANCE, PRESENT)), {}, dict[str, int]()
 
@@ -41,7 +43,7 @@ def offline_page(state: State, drawing: Drawing, key: str | None) -> Generator[f
     for done, value in enumerate(values):
         if slider:
             state.values[slider] = value
-        each, spent = Drawing(state), 0.0
+        each, spent = Computation(state), 0.0
         while not each.done:
             started = time.perf_counter()
             each.advance(0.05)

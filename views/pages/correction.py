@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from .. import figures as f
-from ..controls import Number, Settings
-from ..scene import Question, Scene, Table
-from ..sliders import LOCI, N_A, N_B, TAU, THETA, round_up
-from ..text import Fact, number
-from ..units import TIME_CONTROLS, Units, species_pair
+from ..kit import figures as f
+from ..kit.controls import Number, Settings
+from ..kit.scene import Question, Scene, Table
+from ..kit.sliders import LOCI, N_A, N_B, TAU, THETA, round_up
+from ..kit.text import Fact, number
+from ..kit.units import TIME_CONTROLS, Units, species_pair
 
 GLASS = Number("glass", "GLASS time", 1.2, 0, 100, hint="coalescent units")
 

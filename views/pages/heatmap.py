@@ -4,16 +4,16 @@ import itertools
 
 import numpy as np
 
-from iglass_core.checks import Floats
-from iglass_core.grids import Values, mean_overshoots
+from iglass_core._support.checks import Floats
+from iglass_core.two_species.grids import Values, mean_overshoots
 
-from ..controls import Choice, Settings, Switch
-from ..maps import AXES, CLICK_HINT, PAPER_TIMES, PaperGrid, Plane
-from ..scene import Question, Scene
-from ..sliders import TAU
-from ..text import Fact
-from ..theme import DIVERGING, Scale
-from ..units import TIME_CONTROLS, Units, species_pair
+from ..kit.controls import Choice, Settings, Switch
+from ..kit.scene import Question, Scene
+from ..kit.sliders import TAU
+from ..kit.text import Fact
+from ..kit.theme import DIVERGING, Scale
+from ..kit.units import TIME_CONTROLS, Units, species_pair
+from ..shapes.maps import AXES, CLICK_HINT, PAPER_TIMES, PaperGrid, Plane
 
 MEASURE = Choice("measure", "Difference", "percent", {"percent": "in percent", "absolute": "absolute"})
 PAPER = Switch("paper", "The layout of Figure 4")

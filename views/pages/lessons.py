@@ -2,10 +2,10 @@
 
 import tomllib
 
-from ..controls import Download, Settings
-from ..lesson_files import OWN, OWN_FILE, Lesson, own, shipped
-from ..scene import Card, Question, Scene
-from ..text import asset, counted
+from ..kit.controls import Download, Settings
+from ..kit.scene import Card, Question, Scene
+from ..kit.text import asset, counted
+from ..lessons.lesson_files import OWN, OWN_FILE, Lesson, own, shipped
 
 TEMPLATE = Download(
     "template", "Download a lesson to adapt", lambda _: ("lesson.md", asset("lessons/2-overshoot.md").encode())

@@ -4,12 +4,12 @@ import numpy as np
 
 from iglass_core.concatenation.parsimony import Split, informative_splits, parsimony_gap, split_chances, tallies
 
-from .. import figures as f
-from ..controls import Choice, Settings
-from ..scene import Question, Scene
-from ..sliders import THETA
-from ..text import Fact, counted, number
-from ..unrooted import COLORS, Unrooted
+from ..kit import figures as f
+from ..kit.controls import Choice, Settings
+from ..kit.scene import Question, Scene
+from ..kit.sliders import THETA
+from ..kit.text import Fact, counted, number
+from ..shapes.unrooted import COLORS, Unrooted
 
 _SPLITS = {"".join(split.side): split for split in informative_splits()}
 SPLIT = Choice("split", "Split", "CD", {key: split.label for key, split in _SPLITS.items()}, hint="or click a bar")

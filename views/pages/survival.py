@@ -3,15 +3,15 @@
 import numpy as np
 
 from iglass_core import SpeciesPair, lineage_pmf
-from iglass_core.cache import cached
-from iglass_core.checks import Floats
+from iglass_core._support.cache import cached
+from iglass_core._support.checks import Floats
 
-from .. import figures as f
-from ..controls import Settings, Switch
-from ..scene import Question, Scene
-from ..sliders import LOCI, N_A, N_B, TAU, round_up
-from ..text import Fact, number
-from ..units import SIZE_A, SIZE_B, TIME_CONTROLS, Units, species_pair
+from ..kit import figures as f
+from ..kit.controls import Settings, Switch
+from ..kit.scene import Question, Scene
+from ..kit.sliders import LOCI, N_A, N_B, TAU, round_up
+from ..kit.text import Fact, number
+from ..kit.units import SIZE_A, SIZE_B, TIME_CONTROLS, Units, species_pair
 
 FAMILY = Switch("family", "The eight curves of Figure 3")
 _FIGURE_3 = ((1, 1), (1, 2), (2, 2), (2, 3), (3, 3), (3, 5), (5, 5), (5, 7))

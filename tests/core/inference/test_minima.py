@@ -9,17 +9,17 @@ from gene_tree_edits import with_missing
 from scipy.integrate import quad
 from scipy.optimize import brentq
 
+from iglass_core.coalescent.lineages import lineage_pmf
 from iglass_core.inference import infer
 from iglass_core.inference.minima import Minima
 from iglass_core.inference.pairwise import pairwise
 from iglass_core.inference.preparing import prepare
 from iglass_core.inference.sizes import Sizes
-from iglass_core.lineages import lineage_pmf
-from iglass_core.pair import SpeciesPair
 from iglass_core.reading import assign_species, parse_gene_trees
 from iglass_core.simulate.gene_trees import simulate_gene_trees
 from iglass_core.species_tree import SpeciesTree
 from iglass_core.trees import GeneTrees, Locus
+from iglass_core.two_species.pair import SpeciesPair
 
 TREE = SpeciesTree.from_newick("(((A:0.4,B:0.4):0.3,C:0.7):0.5,(D:0.6,E:0.6):0.6);")
 

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from iglass_core._support.checks import Floats
 from iglass_core.accuracy import Score
-from iglass_core.checks import Floats
 
-from ... import figures as f
-from ...controls import Changes, Settings
-from ...dated_tree import shorten
-from ...scene import Action, Question, Scene, Table
-from ...sliders import LOCI, N_A
-from ...text import Fact, counted, number
+from ...kit import figures as f
+from ...kit.controls import Changes, Settings
+from ...kit.scene import Action, Question, Scene, Table
+from ...kit.sliders import LOCI, N_A
+from ...kit.text import Fact, counted, number
+from ...shapes.dated_tree import shorten
 from .design import CONTROLS, DEFAULTS, GRIDS, NODE, SETS, Design
 from .runs import SECONDS_A_SCENE, Run, runs
 

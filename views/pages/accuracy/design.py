@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
+from iglass_core._support.checks import InputError
 from iglass_core.accuracy import PAPER_TREES
 from iglass_core.simulate.gene_trees import simulate_gene_trees
 from iglass_core.species_tree import SpeciesTree
 
-from ...controls import Changes, Choice, Count, Download, Settings, Text
-from ...sliders import LOCI, N_A, RESEED, SEED, whole_stops
-from ...text import counted
+from ...kit.controls import Changes, Choice, Count, Download, Settings, Text
+from ...kit.sliders import LOCI, N_A, RESEED, SEED, whole_stops
+from ...kit.text import counted
 
 MAX_SPECIES = 25
 MAX_TIPS_A_LOCUS = 200
@@ -65,7 +66,7 @@ class Design:
         tree = SpeciesTree.from_newick(PAPER_TREES.get(settings[TREE]) or settings[TYPED])
         n, against, sets, seed = len(tree.names), settings[AGAINST], settings[SETS], settings[SEED]
         if n > MAX_SPECIES:
-            raise ValueError(
+            raise InputError(
                 f"The tree has {n} species, and this page takes {MAX_SPECIES}. For more, call iglass_core.accuracy."
             )
 

@@ -1,7 +1,7 @@
 """The bias and the MSE of the nodes' heights."""
 
-from ... import figures as f
-from ...scene import Scene
+from ...kit import figures as f
+from ...kit.scene import Scene
 from .charts import Measure, by_node, curves, node_table, question, where
 from .runs import Run
 

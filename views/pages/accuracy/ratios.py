@@ -1,7 +1,7 @@
 """The errors as ratios to those of GLASS: the paper's Figure 6."""
 
-from ... import figures as f
-from ...scene import Scene
+from ...kit import figures as f
+from ...kit.scene import Scene
 from .charts import Measure, curves, node_table, question, where
 from .runs import Run
 

@@ -7,8 +7,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from iglass_core._support.cache import cached
 from iglass_core.accuracy import Accuracy, Tally
-from iglass_core.cache import cached
 
 from .design import Design, Point
 

@@ -1,7 +1,7 @@
 """The share of right topologies: the paper's Figure 7."""
 
-from ... import figures as f
-from ...scene import Scene
+from ...kit import figures as f
+from ...kit.scene import Scene
 from .charts import Measure, curves, question
 from .runs import Run
 

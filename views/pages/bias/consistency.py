@@ -3,15 +3,15 @@
 import numpy as np
 
 from iglass_core import Error
-from iglass_core.checks import Floats
-from iglass_core.grids import errors
+from iglass_core._support.checks import Floats
+from iglass_core.two_species.grids import errors
 
-from ... import figures as f
-from ...controls import Changes, Settings
-from ...scene import Question, Scene
-from ...sliders import LOCI, N_A, N_B, TAU
-from ...text import Fact, counted
-from ...units import TIME_CONTROLS, Units, species_pair
+from ...kit import figures as f
+from ...kit.controls import Changes, Settings
+from ...kit.scene import Question, Scene
+from ...kit.sliders import LOCI, N_A, N_B, TAU
+from ...kit.text import Fact, counted
+from ...kit.units import TIME_CONTROLS, Units, species_pair
 from .names import NAMES
 
 LOCUS_COUNTS = (1, 2, 3, 5, 7, 10, 20, 50, 100, 200, 500, 1000, 3000, 10_000, 30_000, 100_000)

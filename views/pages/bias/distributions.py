@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from iglass_core import SpeciesPair
-from iglass_core.checks import Floats
+from iglass_core._support.checks import Floats
 
-from ... import figures as f
-from ...controls import Button, Settings, Switch
-from ...scene import Question, Scene, Table
-from ...sliders import LOCI, N_A, N_B, SEED, TAU
-from ...text import Fact, number
-from ...units import TIME_CONTROLS, Units, species_pair
+from ...kit import figures as f
+from ...kit.controls import Button, Settings, Switch
+from ...kit.scene import Question, Scene, Table
+from ...kit.sliders import LOCI, N_A, N_B, SEED, TAU
+from ...kit.text import Fact, number
+from ...kit.units import TIME_CONTROLS, Units, species_pair
 from .names import NAMES
 
 SIMULATED: Switch = Switch("simulate", "Show the simulation", when=lambda settings: settings[SIMULATED])

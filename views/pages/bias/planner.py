@@ -4,15 +4,15 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from iglass_core.checks import Floats
-from iglass_core.planner import MAX_LOCI, SAMPLES, Plan, plan_study
+from iglass_core._support.checks import Floats
+from iglass_core.two_species.planner import MAX_LOCI, SAMPLES, Plan, plan_study
 
-from ... import figures as f
-from ...controls import Choice, Number, Settings
-from ...scene import Action, Question, Scene
-from ...sliders import LOCI, N_A, N_B, TAU, log_stops
-from ...text import Fact, counted, number
-from ...units import SIZE_A, SIZE_B, TIME_CONTROLS, Units
+from ...kit import figures as f
+from ...kit.controls import Choice, Number, Settings
+from ...kit.scene import Action, Question, Scene
+from ...kit.sliders import LOCI, N_A, N_B, TAU, log_stops
+from ...kit.text import Fact, counted, number
+from ...kit.units import SIZE_A, SIZE_B, TIME_CONTROLS, Units
 from .names import NAMES
 
 TARGET = Number("target", "Target root MSE", 0.01, 1e-6, 1, log_stops(1e-6, 1), hint="coalescent units")

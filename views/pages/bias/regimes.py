@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from iglass_core.checks import Floats
-from iglass_core.grids import Values, errors
+from iglass_core._support.checks import Floats
+from iglass_core.two_species.grids import Values, errors
 
-from ... import figures as f
-from ...controls import Choice, Settings
-from ...maps import AXES, CLICK_HINT, PAPER_TIMES, PaperGrid, Plane
-from ...scene import Question, Scene
-from ...sliders import TAU
-from ...text import Fact
-from ...theme import DIVERGING, Scale
-from ...units import SIZE_A, SIZE_B, TIME_CONTROLS, Units, species_pair
+from ...kit import figures as f
+from ...kit.controls import Choice, Settings
+from ...kit.scene import Question, Scene
+from ...kit.sliders import TAU
+from ...kit.text import Fact
+from ...kit.theme import DIVERGING, Scale
+from ...kit.units import SIZE_A, SIZE_B, TIME_CONTROLS, Units, species_pair
+from ...shapes.maps import AXES, CLICK_HINT, PAPER_TIMES, PaperGrid, Plane
 from .names import NAMES
 
 MEASURE = Choice(

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 import numpy as np
 
 from iglass_core import SpeciesPair
-from iglass_core.grids import mean_overshoots
-from iglass_core.sequences import MAX_SITES, SequenceBias, sequence_bias
+from iglass_core.two_species.grids import mean_overshoots
+from iglass_core.two_species.sequences import MAX_SITES, SequenceBias, sequence_bias
 
-from ... import figures as f
-from ...controls import Count, Settings
-from ...scene import Question, Scene
-from ...sliders import LOCI, N_A, N_B, SEED, TAU, THETA, whole_stops
-from ...text import Fact, counted, number
-from ...units import TIME_CONTROLS, Units, species_pair
+from ...kit import figures as f
+from ...kit.controls import Count, Settings
+from ...kit.scene import Question, Scene
+from ...kit.sliders import LOCI, N_A, N_B, SEED, TAU, THETA, whole_stops
+from ...kit.text import Fact, counted, number
+from ...kit.units import TIME_CONTROLS, Units, species_pair
 from .consistency import LOCUS_COUNTS, pick_loci
 
 SITES = Count("sites", "Sites a locus", 500, 20, MAX_SITES, whole_stops(20, MAX_SITES))

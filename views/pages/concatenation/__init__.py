@@ -1,7 +1,7 @@
 """Where maximum likelihood on concatenated genes converges on a wrong tree (Roch & Steel 2015)."""
 
-from ...scene import Question
-from ...sliders import LOCI, RESEED, SEED, THETA
+from ...kit.scene import Question
+from ...kit.sliders import LOCI, RESEED, SEED, THETA
 from . import anomaly, genes, ranking, recovery, why, zone
 from .lab import BETA, REPLICATES, SCALE, SITES, STATES, TREE
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from iglass_core.cache import cached
-from iglass_core.checks import Floats
+from iglass_core._support.cache import cached
+from iglass_core._support.checks import Floats
 from iglass_core.concatenation.anomaly import (
     SPECIES_TREE,
     GeneTreeChances,
@@ -15,13 +15,13 @@ from iglass_core.concatenation.anomaly import (
 )
 from iglass_core.concatenation.patterns import caterpillar
 
-from ... import figures as f
-from ...controls import Number, Settings
-from ...maps import marker
-from ...scene import Scene
-from ...sliders import THETA, log_stops, round_up
-from ...text import Fact, number
-from ...theme import DIVERGING, Scale
+from ...kit import figures as f
+from ...kit.controls import Number, Settings
+from ...kit.scene import Scene
+from ...kit.sliders import THETA, log_stops, round_up
+from ...kit.text import Fact, number
+from ...kit.theme import DIVERGING, Scale
+from ...shapes.maps import marker
 from .lab import BETA, clicked, states_of
 from .zone import parsimony_edge
 

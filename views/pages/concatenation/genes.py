@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from iglass_core.checks import Floats, Ints
+from iglass_core._support.checks import Floats, Ints
 from iglass_core.concatenation.partitions import TAXA
 from iglass_core.simulate.gene_trees import Genealogies, simulate_gene_trees
 
-from ... import figures as f
-from ...controls import Settings
-from ...scene import Action, Scene
-from ...sliders import RESEED, SEED, round_up
-from ...text import Fact, number
-from ...tubes import Tubes
-from ...unrooted import COLORS, shortened
+from ...kit import figures as f
+from ...kit.controls import Settings
+from ...kit.scene import Action, Scene
+from ...kit.sliders import RESEED, SEED, round_up
+from ...kit.text import Fact, number
+from ...shapes.tubes import Tubes
+from ...shapes.unrooted import COLORS, shortened
 from .lab import Species
 
 _GENES, _DRAWN = 4000, 3

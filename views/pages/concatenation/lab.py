@@ -6,18 +6,18 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from iglass_core.checks import Floats
+from iglass_core._support.checks import Floats, InputError
 from iglass_core.concatenation.partitions import TAXA
 from iglass_core.concatenation.patterns import caterpillar, scaled
 from iglass_core.concatenation.ranking import RankedTree
 from iglass_core.concatenation.recovery import Recovery, simulate_recovery
 from iglass_core.species_tree import SpeciesTree
 
-from ... import figures as f
-from ...controls import Choice, Count, Number, Settings, Text
-from ...sliders import LOCI, SEED, THETA, log_stops, whole_stops
-from ...text import number
-from ...unrooted import COLORS
+from ...kit import figures as f
+from ...kit.controls import Choice, Count, Number, Settings, Text
+from ...kit.sliders import LOCI, SEED, THETA, log_stops, whole_stops
+from ...kit.text import number
+from ...shapes.unrooted import COLORS
 
 T = TypeVar("T")
 
@@ -69,9 +69,9 @@ class Species:
 def _read(newick: str) -> SpeciesTree:
     tree = SpeciesTree.from_newick(newick)
     if len(tree.names) != TAXA:
-        raise ValueError(f"the species tree must have exactly {TAXA} species, and this one has {len(tree.names)}.")
+        raise InputError(f"the species tree must have exactly {TAXA} species, and this one has {len(tree.names)}.")
     if tree.heights[-1] > _MAX_HEIGHT:
-        raise ValueError(
+        raise InputError(
             f"the species tree's root is {number(tree.heights[-1])} old, and the limit is {_MAX_HEIGHT:,}. "
             "Give the lengths in coalescent units."
         )

@@ -7,12 +7,12 @@ import numpy as np
 from iglass_core.concatenation.ranking import RankedTree, rank_topologies
 from iglass_core.concatenation.topologies import away, taxa, topologies
 
-from ... import figures as f
-from ...controls import Count, Settings
-from ...scene import Scene
-from ...sliders import THETA
-from ...text import Fact, number
-from ...unrooted import COLORS, Unrooted
+from ...kit import figures as f
+from ...kit.controls import Count, Settings
+from ...kit.scene import Scene
+from ...kit.sliders import THETA
+from ...kit.text import Fact, number
+from ...shapes.unrooted import COLORS, Unrooted
 from .lab import Species, methods, ordinal, rank, standing, states_of, tree_points, verdict
 
 PICK = Count("pick", "Draw tree", 0, 0, 105, hint="or click one")

@@ -6,15 +6,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from iglass_core._support.checks import InputError
 from iglass_core.concatenation.ranking import rank_topologies
 from iglass_core.concatenation.recovery import Recovery
 from iglass_core.simulate.alignments import MAX_SITES, simulate_alignment
 
-from ... import figures as f
-from ...controls import Download, Settings
-from ...scene import Scene
-from ...sliders import LOCI, SEED, THETA
-from ...text import Fact, counted
+from ...kit import figures as f
+from ...kit.controls import Download, Settings
+from ...kit.scene import Scene
+from ...kit.sliders import LOCI, SEED, THETA
+from ...kit.text import Fact, counted
 from .lab import METHOD_COLORS, SITES, Species, chance_layers, methods, simulation, standing, states_of, verdict
 
 #: Each method's name, marker, and shift along the axis, which keeps equal chances from hiding each other.
@@ -28,9 +29,9 @@ _LOOKS = {
 def _alignment(settings: Settings) -> tuple[str, bytes]:
     tree, states, genes, sites = Species.of(settings).tree, states_of(settings), settings[LOCI], settings[SITES]
     if states is None:
-        raise ValueError("An alignment needs an alphabet. Choose from 2 to 20 states, in place of infinite alleles.")
+        raise InputError("An alignment needs an alphabet. Choose from 2 to 20 states, in place of infinite alleles.")
     if genes * sites > MAX_SITES:
-        raise ValueError(
+        raise InputError(
             f"An alignment may have {MAX_SITES:,} sites, and {genes:,} genes of {sites:,} make {genes * sites:,}. "
             f"Lower L to {MAX_SITES // sites:,}, or shorten the genes."
         )

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from iglass_core.cache import cached
-from iglass_core.checks import Floats
+from iglass_core._support.cache import cached
+from iglass_core._support.checks import Floats
 from iglass_core.concatenation.bounds import Sandwich, claim2_genes, genes_demanded, sandwich
 from iglass_core.concatenation.ranking import RankedTree, rank_topologies
 from iglass_core.concatenation.recovery import Recovery
 
-from ... import figures as f
-from ...controls import Settings
-from ...scene import Scene
-from ...sliders import LOCI, THETA
-from ...text import RAISED, Fact, counted, number
+from ...kit import figures as f
+from ...kit.controls import Settings
+from ...kit.scene import Scene
+from ...kit.sliders import LOCI, THETA
+from ...kit.text import RAISED, Fact, counted, number
 from .lab import METHOD_COLORS, Species, chance_layers, clicked, simulation, states_of, tree_points
 
 _THETAS = (1.0, 0.3, 0.1, 0.03, 1e-2, 1e-3, 1e-4, 1e-6, 1e-8)

@@ -5,19 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from iglass_core.cache import cached
-from iglass_core.checks import Floats
+from iglass_core._support.cache import cached
+from iglass_core._support.checks import Floats
 from iglass_core.concatenation.anomaly import anomaly_threshold
 from iglass_core.concatenation.ranking import rank_topologies
 from iglass_core.concatenation.zones import ZoneMap, zone_map
 from iglass_core.species_tree import SpeciesTree
 
-from ... import figures as f
-from ...controls import Number, Settings
-from ...maps import marker
-from ...scene import Scene
-from ...sliders import THETA
-from ...text import Fact, number
+from ...kit import figures as f
+from ...kit.controls import Number, Settings
+from ...kit.scene import Scene
+from ...kit.sliders import THETA
+from ...kit.text import Fact, number
+from ...shapes.maps import marker
 from .lab import BETA, METHOD_COLORS, SCALE, Run, Species, clicked, methods, standing, states_of, verdict
 
 _THETAS = np.geomspace(THETA.low, THETA.high, 21)

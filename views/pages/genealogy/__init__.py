@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from iglass_core.checks import Floats
+from iglass_core._support.checks import Floats
 from iglass_core.simulate.replayable import Studies
 
-from ...controls import Count, Settings
-from ...scene import Action, Question, Scene
-from ...sliders import LOCI, N_A, N_B, RESEED, SEED, TAU, whole_stops
-from ...text import Fact, counted
-from ...units import TIME_CONTROLS, Units, species_pair
+from ...kit.controls import Count, Settings
+from ...kit.scene import Action, Question, Scene
+from ...kit.sliders import LOCI, N_A, N_B, RESEED, SEED, TAU, whole_stops
+from ...kit.text import Fact, counted
+from ...kit.units import TIME_CONTROLS, Units, species_pair
 from . import loci, pile
 
 REPEATS = Count("repeats", "Studies", 1, 1, 10_000, whole_stops(1, 10_000), hint="the last is drawn")

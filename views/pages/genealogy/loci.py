@@ -3,14 +3,14 @@
 import numpy as np
 
 from iglass_core import SpeciesPair
-from iglass_core.checks import Floats, Ints
+from iglass_core._support.checks import Floats, Ints
 from iglass_core.simulate.replayable import Studies
 from iglass_core.species_tree import SpeciesTree
 
-from ... import figures as f
-from ...text import counted, number
-from ...tubes import Tubes
-from ...units import Units
+from ...kit import figures as f
+from ...kit.text import counted, number
+from ...kit.units import Units
+from ...shapes.tubes import Tubes
 
 _COLORS = ("a", "b", "ink")  # the last is for MIXED
 _TINTS = ("a", "b", "edge")  # of the three tubes

@@ -3,13 +3,13 @@
 import numpy as np
 
 from iglass_core import SpeciesPair
-from iglass_core.cache import cached
-from iglass_core.checks import Floats
+from iglass_core._support.cache import cached
+from iglass_core._support.checks import Floats
 
-from ... import figures as f
-from ...sliders import round_up
-from ...text import counted, number
-from ...units import Units
+from ...kit import figures as f
+from ...kit.sliders import round_up
+from ...kit.text import counted, number
+from ...kit.units import Units
 
 FEWEST = 50
 """The curves are scaled to at least this many studies, so that the first few are seen to start filling them."""

@@ -6,16 +6,17 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from iglass_core import writing
+from iglass_core._support.checks import InputError
 from iglass_core.inference import Inference, infer
 from iglass_core.inference.methods import CLUSTERED
 from iglass_core.reading import assign_species, locus_information, read_gene_trees, suggest_split
 from iglass_core.reading.sources import listed
 from iglass_core.trees import LEVEL_TOLERANCE
 
-from ...controls import Download, Settings
-from ...scene import Action, Scene
-from ...sliders import THETA
-from ...text import counted
+from ...kit.controls import Download, Settings
+from ...kit.scene import Action, Scene
+from ...kit.sliders import THETA
+from ...kit.text import counted
 from . import examples, inputs
 from .jobs import remembered
 from .summary import Species, Summary
@@ -124,8 +125,8 @@ def _result(settings: Settings) -> Inference:
     except StopIteration as done:
         if done.value.result:
             return done.value.result
-        raise ValueError(f"There is no result to download: {done.value.refusal}") from None
-    raise ValueError("The result is not ready yet. Download it once the tree is drawn.")
+        raise InputError(f"There is no result to download: {done.value.refusal}") from None
+    raise InputError("The result is not ready yet. Download it once the tree is drawn.")
 
 
 def _download(

@@ -9,13 +9,13 @@ import numpy as np
 
 from iglass_core.inference import Inference, Node
 
-from ... import dated_tree
-from ... import figures as f
-from ...controls import Settings
-from ...dated_tree import METHOD_NAMES, MOST_NAMES, NAMES_A_SCREEN, interval_text, shorten, split_name, time_text
-from ...scene import Action, Cell, Question, Scene, Table
-from ...sliders import LOCI, N_A, N_B, TAU, THETA
-from ...text import Fact, counted, number
+from ...kit import figures as f
+from ...kit.controls import Settings
+from ...kit.scene import Action, Cell, Question, Scene, Table
+from ...kit.sliders import LOCI, N_A, N_B, TAU, THETA
+from ...kit.text import Fact, counted, number
+from ...shapes import dated_tree
+from ...shapes.dated_tree import METHOD_NAMES, MOST_NAMES, NAMES_A_SCREEN, interval_text, shorten, split_name, time_text
 from ..correction import GLASS
 from . import examples
 from .analysis import CONTROLS, Analysis, scenes

@@ -9,11 +9,11 @@ from iglass_core.inference import Check, Inference
 from iglass_core.inference.evidence import LEVELS
 from iglass_core.reading.sources import listed
 
-from ... import figures as f
-from ...controls import Settings
-from ...dated_tree import METHOD_NAMES
-from ...scene import Action, Cell, Question, Scene, Table
-from ...text import Fact, number
+from ...kit import figures as f
+from ...kit.controls import Settings
+from ...kit.scene import Action, Cell, Question, Scene, Table
+from ...kit.text import Fact, number
+from ...shapes.dated_tree import METHOD_NAMES
 from . import examples
 from .analysis import CONTROLS, Analysis, scenes
 from .inputs import EXAMPLE

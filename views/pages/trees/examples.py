@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from iglass_core.cache import cached
+from iglass_core._support.cache import cached
 from iglass_core.inference import Tree
 from iglass_core.simulate.estimated_trees import estimate_gene_trees
 from iglass_core.simulate.gene_trees import simulate_gene_trees

@@ -1,10 +1,11 @@
 """The controls that give the data and the options of `iglass infer`."""
 
+from iglass_core._support.checks import InputError
 from iglass_core.inference.methods import CLUSTERED
 from iglass_core.reading import Upload as File
 
-from ...controls import Choice, Count, Settings, Switch, Text, Upload
-from ...dated_tree import METHOD_NAMES
+from ...kit.controls import Choice, Count, Settings, Switch, Text, Upload
+from ...shapes.dated_tree import METHOD_NAMES
 from . import examples
 
 #: The most text, once any gzip has expanded.
@@ -67,5 +68,5 @@ def side_file(settings: Settings, dropped: Upload, pasted: Text) -> File | None:
     if not settings[pasted].strip():
         return File(*settings[dropped][0]) if settings[dropped] else None
     if settings[dropped]:
-        raise ValueError(f"a {what} was both dropped and pasted. Remove one of them.")
+        raise InputError(f"a {what} was both dropped and pasted. Remove one of them.")
     return File(f"the pasted {what}", settings[pasted])

@@ -5,7 +5,9 @@ from collections.abc import Callable, Generator
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from typing import Generic, TypeVar
 
-from ...controls import Settings
+from iglass_core._support.checks import InputError
+
+from ...kit.controls import Settings
 
 T = TypeVar("T")
 Work = Callable[[Callable[[float], None]], T]
@@ -39,5 +41,5 @@ def remembered(settings: Settings, name: str, inputs: object, work: Work[T]) -> 
         yield job.share
         seconds = _POLL
     if isinstance(error := job.future.exception(), ValueError):
-        raise ValueError(str(error))  # the stored error would gather a traceback that keeps the job alive
+        raise InputError(str(error))  # the stored error would gather a traceback that keeps the job alive
     return job.future.result()

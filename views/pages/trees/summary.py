@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from iglass_core.checks import Ints
+from iglass_core._support.checks import Ints
 from iglass_core.reading import Assignment
 from iglass_core.reading.sources import listed
 from iglass_core.trees import GeneTrees
 
-from ...dated_tree import MOST_NAMES, shorten
-from ...scene import Table
-from ...text import Fact, counted
+from ...kit.scene import Table
+from ...kit.text import Fact, counted
+from ...shapes.dated_tree import MOST_NAMES, shorten
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,5 @@
+"""The `iglass` command. It may import everything, and loads the dashboard only for a subcommand that needs it."""
+
+import os
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the products are small, and starting threads costs more

@@ -1,0 +1,135 @@
+"""`iglass infer`: a dated species tree from files of gene trees."""
+
+import argparse
+import glob
+import json
+import sys
+import time
+from pathlib import Path
+
+from iglass_core._support.checks import InputError
+
+from .terminal import check_files, say
+
+_QUIET_SECONDS = 1.0
+_REDRAW_SECONDS = 0.1
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Declare the command's options."""
+    parser.add_argument("trees", nargs="+", metavar="TREES", help="gene trees in Newick or NEXUS, gzipped or not")
+
+    reading = parser.add_argument_group("reading")
+    reading.add_argument("--map", metavar="FILE", help="the species of each tip label (default: labels are species)")
+    reading.add_argument("--split", metavar="CHAR", help="in place of a map: the species stands before the last CHAR")
+    reading.add_argument("--loci", metavar="FILE", help="a table of each locus's relative rate and inheritance")
+    reading.add_argument(
+        "--each-tree",
+        choices=["locus", "sample"],
+        help="whether a tree is a locus, or a sample of its file's posterior (default: judge by the trees' names)",
+    )
+    reading.add_argument("--non-clock", action="store_true", help="use half path lengths, for tips that are not level")
+
+    method = parser.add_argument_group("method")
+    method.add_argument(
+        "--method",
+        choices=["auto", "nodewise", "pairwise", "approximate", "glass", "mean"],
+        default="auto",
+        help="auto (default) is nodewise where the loci's minima fit the model, and mean elsewhere",
+    )
+    method.add_argument(
+        "--clustering",
+        choices=["single", "complete", "upgma", "wpgma", "nj"],
+        default="single",
+        help="how --method pairwise, approximate or glass joins species (default: single); others do not use it",
+    )
+    method.add_argument(
+        "--theta",
+        type=float,
+        metavar="X",
+        help="4*Ne*mu a site, with lengths in substitutions per site (default: estimate it from the trees)",
+    )
+
+    output = parser.add_argument_group("output")
+    output.add_argument("--json", action="store_true", help="print JSON in place of the table; notes go to stderr too")
+    output.add_argument("--newick", metavar="FILE", help="write the dated tree")
+    output.add_argument("--nexus", metavar="FILE", help="write the dated tree with its intervals, for FigTree")
+    output.add_argument("--csv", metavar="FILE", help="write a row for each split")
+    output.add_argument("--figure", metavar="FILE", help="draw the dated tree, as .svg, .pdf or .png")
+    output.add_argument("--overwrite", action="store_true", help="replace output files that exist, but never an input")
+
+
+def run(args: argparse.Namespace) -> int:
+    """Read, infer, write and print. Bad input raises ValueError or OSError."""
+    from iglass_core import writing
+    from iglass_core.inference import infer
+    from iglass_core.reading import read_gene_trees
+
+    paths = [path for pattern in args.trees for path in _expand(pattern)]
+    writers = [
+        (args.newick, lambda result: result.newick + "\n"),
+        (args.nexus, writing.to_nexus),
+        (args.csv, writing.to_csv),
+    ]
+    outputs = [(Path(name), writer) for name, writer in writers if name is not None]
+    inputs = [Path(name) for name in (*paths, args.map, args.loci) if name is not None]
+    figures = [] if args.figure is None else [Path(args.figure)]
+    check_files(inputs, [*(path for path, _ in outputs), *figures], args.overwrite)
+    if any(path.suffix.lower() not in (".svg", ".pdf", ".png") for path in figures):
+        raise InputError(f"the name of the --figure file must end in .svg, .pdf or .png, unlike {args.figure}")
+
+    with _Progress("Reading") as progress:
+        trees = read_gene_trees(paths, each_tree=args.each_tree, non_clock=args.non_clock, progress=progress)
+    with _Progress("Dating") as progress:
+        result = infer(
+            trees,
+            args.map,
+            loci=args.loci,
+            theta=args.theta,
+            method=args.method,
+            clustering=args.clustering,
+            split=args.split,
+            progress=progress,
+        )
+
+    for path, writer in outputs:
+        path.write_text(writer(result), encoding="utf-8", errors="backslashreplace")
+    for path in figures:
+        from ..export.image import picture
+        from ..shapes import dated_tree
+
+        drawn, size = dated_tree.figure(result), dated_tree.size(result)
+        path.write_bytes(picture(drawn, path.suffix[1:].lower(), [result.reason], size))
+    if args.json:
+        say(json.dumps(result.to_dict(), allow_nan=False) + "\n")
+        sys.stderr.writelines(f"Note: {note}\n" for note in result.notes)
+    else:
+        say(writing.to_table(result))
+    return 0
+
+
+def _expand(pattern: str) -> list[str]:
+    """The files that `pattern` names: Windows' shells leave wildcards to the program."""
+    return [pattern] if Path(pattern).exists() else sorted(glob.glob(pattern)) or [pattern]  # noqa: PTH207
+
+
+class _Progress:
+    """A percentage on standard error, if that is a terminal and the work is long. It is wiped at the end."""
+
+    def __init__(self, work: str) -> None:
+        self._work = work
+        self._due = time.monotonic() + _QUIET_SECONDS
+        self._shown = ""
+
+    def __enter__(self) -> "_Progress":
+        return self
+
+    def __call__(self, share: float) -> None:
+        if time.monotonic() >= self._due and sys.stderr.isatty():
+            self._due = time.monotonic() + _REDRAW_SECONDS
+            self._shown = f"{self._work}: {share:4.0%}"
+            print(f"\r{self._shown}", end="", file=sys.stderr, flush=True)
+
+    def __exit__(self, *error: object) -> None:
+        if self._shown:
+            print(f"\r{' ' * len(self._shown)}\r", end="", file=sys.stderr, flush=True)

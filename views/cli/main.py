@@ -1,0 +1,38 @@
+"""The `iglass` command. Each subcommand imports what it needs only when it runs, so that the others start quickly."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+from . import figure_command, infer_command, serve_command
+
+_SUBCOMMANDS = {
+    "infer": (infer_command, "date a species tree from gene trees"),
+    "figure": (figure_command, "save a figure of the dashboard"),
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command and return its exit status: 2 for bad input."""
+    parser = argparse.ArgumentParser(prog="iglass", description="With no subcommand, serve the dashboard.")
+    serve_command.add_arguments(parser)
+    parser.set_defaults(run=serve_command.run)
+    subparsers = parser.add_subparsers(title="subcommands")
+    for name, (module, summary) in _SUBCOMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        module.add_arguments(subparser)
+        subparser.set_defaults(run=module.run)
+    args = parser.parse_args(argv)
+    try:
+        status = args.run(args)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except (ValueError, OSError) as error:
+        print(f"iglass: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return status

@@ -1,0 +1,43 @@
+"""`iglass`: serve the dashboard."""
+
+import argparse
+import os
+from collections.abc import Callable
+
+from iglass_core._support.checks import InputError
+
+PORT = 5006
+
+
+def _whole(low: int, high: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.isdecimal() and low <= int(text) <= high):
+            raise argparse.ArgumentTypeError(f"must be a whole number from {low} to {high}, not {text!r}")
+        return int(text)
+
+    return parse
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--port", type=_whole(0, 65535), default=PORT, metavar="N", help=f"default {PORT}; 0 for any free one"
+    )
+    parser.add_argument("--address", default="127.0.0.1", metavar="A", help="where to listen; 0.0.0.0 serves a room")
+    parser.add_argument("--workers", type=_whole(1, 64), default=1, metavar="N", help="server processes")
+    parser.add_argument("--no-browser", action="store_true", help="do not open the page")
+    parser.add_argument(
+        "--origin",
+        action="append",
+        default=[],
+        metavar="HOST[:PORT]",
+        help="another name that visitors use, such as a proxy's",
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.workers > 1 and not hasattr(os, "fork"):
+        raise InputError("--workers needs a system that can fork, and Windows cannot. Leave it out.")
+    from ..runtime.server import serve
+
+    serve(args.address, args.port, args.workers, args.origin, browse=not args.no_browser)
+    return 0

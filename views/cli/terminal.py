@@ -1,0 +1,28 @@
+"""What the commands share: printing, and the checks on their files."""
+
+import sys
+from pathlib import Path
+
+from iglass_core._support.checks import InputError
+
+
+def say(text: str) -> None:
+    """Print, with escapes for what the terminal's encoding lacks."""
+    encoding = sys.stdout.encoding or "utf-8"
+    sys.stdout.write(text.encode(encoding, errors="backslashreplace").decode(encoding))
+
+
+def check_files(inputs: list[Path], outputs: list[Path], overwrite: bool) -> None:
+    """Refuse, before any work, what is missing and what would lose data."""
+    for path in inputs:
+        if not path.exists():
+            raise InputError(f"there is no file {path}. Check its name and folder.")
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise InputError("two outputs name one file. Give each its own.")
+    for path in outputs:
+        if path.is_dir() or not path.parent.is_dir():
+            raise InputError(f"cannot write {path}: name a file in a folder that exists.")
+        if path.exists() and any(map(path.samefile, inputs)):
+            raise InputError(f"{path} is an input, so it will not be overwritten. Name another output file.")
+        if path.is_file() and not overwrite:
+            raise InputError(f"{path} exists. Name another output file, or replace it with --overwrite.")

@@ -1,0 +1,1 @@
+"""What a page is written with: controls, scenes, figures, text, units and the theme. It imports only the core."""

@@ -1,0 +1,212 @@
+"""A figure, described once. The screen and every export are made from this description.
+
+Colours are roles of the theme ("exact", "approximate", "glass", "a", "b", "accent", "ink", "muted", "grid", "paper").
+To keep redraws quick, give a figure the same layers at every setting: an empty layer is not drawn or listed.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from iglass_core._support.checks import Floats
+
+from .controls import Changes
+from .theme import Scale
+
+Kind = Literal["line", "area", "points", "segments", "boxes", "text"]
+Colors = str | Sequence[str]
+#: Stroke and gap, in line widths.
+DASHES = {"dashed": (3, 2), "dotted": (1, 2)}
+
+
+@dataclass(frozen=True)
+class Style:
+    """Sizes are in pixels. `anchor` says on which side of its point a text stands, such as "above right".
+
+    On a screen, a layer is left out of a figure narrower than its `room`.
+    """
+
+    width: float = 2.5
+    dash: Literal["solid", "dashed", "dotted"] = "solid"
+    alpha: float = 1.0
+    size: float = 9
+    marker: Literal["circle", "square", "diamond", "triangle", "ring"] = "circle"
+    anchor: str = "center"
+    room: int = 0
+
+    @property
+    def side(self) -> tuple[int, int]:
+        """The anchor as steps of −1, 0 or 1 to the right and upwards."""
+        return ("right" in self.anchor) - ("left" in self.anchor), ("above" in self.anchor) - ("below" in self.anchor)
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Marks of one kind, made by the functions below. Coordinates of ±inf stand for the edges of the figure.
+
+    `label` lists the layer in the legend. `tips` replace the coordinates as what hovering shows; they are the words
+    of a text layer. `values` are the numbers that the colours of boxes stand for.
+    """
+
+    kind: Kind
+    columns: Mapping[str, Floats]
+    color: Colors
+    label: str
+    style: Style
+    tips: Sequence[str] = ()
+    values: Floats | None = None
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def along(self, axis: str) -> Floats:
+        """All coordinates on the axis "x" or "y"."""
+        return np.concatenate([column for name, column in self.columns.items() if name[0] == axis])
+
+
+def _columns(**columns: ArrayLike) -> dict[str, Floats]:
+    arrays = np.broadcast_arrays(*(np.asarray(column, dtype=np.float64) for column in columns.values()))
+    return {name: array.ravel() for name, array in zip(columns, arrays, strict=True)}
+
+
+def line(x: ArrayLike, y: ArrayLike, color: str, label: str = "", **style: Any) -> Layer:
+    """A curve; NaN breaks it. The role "approximate" is always dashed."""
+    style = {"dash": "dashed", **style} if color == "approximate" else style
+    return Layer("line", _columns(x=x, y=y), color, label, Style(**style))
+
+
+def area(x: ArrayLike, y: ArrayLike, color: str, label: str = "", alpha: float = 0.18) -> Layer:
+    """A filled outline; NaN starts another."""
+    return Layer("area", _columns(x=x, y=y), color, label, Style(alpha=alpha))
+
+
+def band(x: ArrayLike, low: ArrayLike, high: ArrayLike, color: str, label: str = "", alpha: float = 0.18) -> Layer:
+    """The area between two curves."""
+    x, low, high = _columns(x=x, low=low, high=high).values()
+    return area(np.append(x, x[::-1]), np.append(high, low[::-1]), color, label, alpha)
+
+
+def points(x: ArrayLike, y: ArrayLike, color: Colors, label: str = "", tips: Sequence[str] = (), **style: Any) -> Layer:
+    """Markers, in one colour or one each."""
+    return Layer("points", _columns(x=x, y=y), color, label, Style(**style), tips)
+
+
+def segments(
+    x0: ArrayLike, y0: ArrayLike, x1: ArrayLike, y1: ArrayLike, color: Colors, label: str = "", **style: Any
+) -> Layer:
+    """Straight strokes, such as branches and error bars."""
+    return Layer("segments", _columns(x0=x0, y0=y0, x1=x1, y1=y1), color, label, Style(**style))
+
+
+def rule(color: str = "ink", label: str = "", *, x: ArrayLike | None = None, y: ArrayLike = (), **style: Any) -> Layer:
+    """Thin lines across the whole figure, at `x` or at `y`."""
+    style = {"width": 1.5, "dash": "dotted", **style}
+    if x is None:
+        return segments(-np.inf, y, np.inf, y, color, label, **style)
+    return segments(x, -np.inf, x, np.inf, color, label, **style)
+
+
+def boxes(
+    x0: ArrayLike,
+    y0: ArrayLike,
+    x1: ArrayLike,
+    y1: ArrayLike,
+    color: Colors,
+    label: str = "",
+    tips: Sequence[str] = (),
+    alpha: float = 1.0,
+) -> Layer:
+    """Filled rectangles, such as bars."""
+    return Layer("boxes", _columns(x0=x0, y0=y0, x1=x1, y1=y1), color, label, Style(alpha=alpha), tips)
+
+
+def cells(x_edges: Floats, y_edges: Floats, values: Floats, scale: Scale, tips: Sequence[str]) -> Layer:
+    """A heat map of `values` (rows of y, columns of x); NaN is a cell with no value yet."""
+    grid = boxes(x_edges[:-1], y_edges[:-1, None], x_edges[1:], y_edges[1:, None], scale.colors(values), tips=tips)
+    return replace(grid, values=values.ravel())
+
+
+def text(x: ArrayLike, y: ArrayLike, words: Sequence[str], color: Colors = "ink", **style: Any) -> Layer:
+    """Words at points."""
+    return Layer("text", _columns(x=x, y=y), color, "", Style(**{"size": 14, **style}), words)
+
+
+@dataclass(frozen=True)
+class Axis:
+    """An end left as None fits the data, and `low` above `high` reverses the axis.
+
+    `ticks` fixes the places and words of the ticks, and `upright` turns them by a right angle. With no label and no
+    ticks the axis is hidden. `lanes` are the baselines of charts that are stacked on one y axis.
+    """
+
+    label: str = ""
+    low: float | None = None
+    high: float | None = None
+    log: bool = False
+    ticks: Mapping[float, str] | None = None
+    upright: bool = False
+    lanes: Sequence[float] = ()
+
+    @property
+    def hidden(self) -> bool:
+        return not self.label and not self.ticks
+
+    def span(self, data: Floats) -> tuple[float, float]:
+        """The axis's two ends, given the coordinates on it."""
+        if self.low is not None and self.high is not None and self.low != self.high:
+            return float(self.low), float(self.high)
+        data = np.append(data, [end for end in (self.low, self.high) if end is not None])
+        data = data[np.isfinite(data) & ((data > 0) | (not self.log))]
+        data = np.log(data) if self.log else data
+        low, high = (data.min(), data.max()) if len(data) else (0.0, 0.0)
+        margin = 0.05 * (high - low) or 0.5 * abs(high) or 1.0
+        ends = np.array([low - margin * (self.low is None), high + margin * (self.high is None or low == high)])
+        first, last = (np.exp(ends) if self.log else ends).tolist()
+        return first, last
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    """`name` identifies it in a scene's layout and in file names. `alt` describes it to someone who cannot see it.
+
+    `click` turns a clicked point into new settings. `scale` adds a colour bar. A drawing whose marks mean nothing at
+    another setting's places is not `pinnable`.
+    """
+
+    name: str
+    title: str
+    x: Axis
+    y: Axis
+    layers: Sequence[Layer]
+    _: KW_ONLY
+    alt: str
+    scale: Scale | None = None
+    pinnable: bool = True
+    click: Callable[[float, float], Changes] | None = field(default=None, repr=False)
+
+    def span(self, axis: Literal["x", "y"]) -> tuple[float, float]:
+        """The two ends of an axis."""
+        return getattr(self, axis).span(np.concatenate([layer.along(axis) for layer in self.layers] or [np.empty(0)]))
+
+    def placed(self) -> list[Layer]:
+        """The layers as they are drawn: ±inf at the edges, and what a logarithmic axis cannot show left out."""
+        ends = {"x": sorted(self.span("x")), "y": sorted(self.span("y"))}
+
+        def place(name: str, column: Floats) -> Floats:
+            low, high = ends[name[0]]
+            column = np.where(column == np.inf, high, np.where(column == -np.inf, low, column))
+            return np.where(column > 0, column, np.nan) if getattr(self, name[0]).log else column
+
+        return [replace(layer, columns={k: place(k, v) for k, v in layer.columns.items()}) for layer in self.layers]
+
+    @property
+    def legend(self) -> list[Layer]:
+        """The first drawn layer of each label."""
+        listed: dict[str, Layer] = {}
+        for layer in self.layers:
+            if layer.label and len(layer):
+                listed.setdefault(layer.label, layer)
+        return list(listed.values())

@@ -1,0 +1,1 @@
+"""Lesson files, and walking through a lesson or a talk."""

@@ -1,0 +1,106 @@
+"""Lessons: text files whose steps open views. docs/lessons.md describes the format."""
+
+import functools
+import re
+from dataclasses import dataclass
+
+from iglass_core._support.checks import InputError
+
+from ..kit.controls import Settings, Upload
+from ..kit.prose import prose
+from ..kit.text import ASSETS
+from ..runtime.state import GUIDANCE, State
+
+FORMAT = 1
+MAX_STEPS = 100
+OWN = "own"
+OWN_FILE = Upload("lesson_file", "Your own lesson", limit=2**17, hint="a text file")
+
+_FIELD = re.compile(r"\s*(link|answer|format)\s*:\s*(.*?)\s*$", re.IGNORECASE)
+_HEADING = re.compile(r"\s*(#{1,2})(?!#)\s*(.*?)\s*$")
+_DIVIDER = re.compile(r"\s*(-{3,}|[–—]+-?)\s*$")  # word processors turn hyphens into dashes
+
+
+@dataclass(frozen=True)
+class Step:
+    """`prompt` stands before the figure is revealed and `explanation` after. An exercise's `answer` names a fact."""
+
+    title: str
+    link: str
+    prompt: str
+    explanation: str
+    answer: str
+
+
+@dataclass(frozen=True)
+class Lesson:
+    title: str
+    summary: str
+    steps: tuple[Step, ...]
+
+
+class _Section:
+    """A heading and the lines under it."""
+
+    def __init__(self, line: int, title: str) -> None:
+        self.line, self.title = line, title
+        self.fields: dict[str, str] = {}
+        self.parts: list[list[str]] = [[]]
+
+    def add(self, line: str) -> None:
+        if (field := _FIELD.match(line)) and field[1].lower() not in self.fields and len(self.parts) == 1:
+            self.fields[field[1].lower()] = field[2].strip("<>`{}")
+        elif _DIVIDER.match(line) and len(self.parts) == 1:
+            self.parts.append([])
+        else:
+            self.parts[-1].append(line)
+
+    def text(self, part: int) -> str:
+        return "\n".join(self.parts[part]).strip() if part < len(self.parts) else ""
+
+    def step(self) -> Step:
+        try:
+            if "link" not in self.fields:
+                raise InputError("it needs a line 'link:' with the address that 'Copy link' gives")
+            link = State.at(self.fields["link"]).copy(without=GUIDANCE).address()
+            prose(f"{self.text(0)}\n\n{self.text(1)}")
+        except ValueError as error:
+            raise InputError(f"line {self.line}, step {self.title!r:.60}: {error}") from None
+        return Step(self.title, link, self.text(0), self.text(1), self.fields.get("answer", ""))
+
+
+def read_lesson(name: str, content: bytes) -> Lesson:
+    """The lesson in a file, or a ValueError that names the line and the cause."""
+    sections = [_Section(1, "")]
+    try:
+        for number, line in enumerate(content.decode("utf-8-sig").splitlines(), start=1):
+            heading = _HEADING.match(line)
+            if heading and heading[1] == "##":
+                sections.append(_Section(number, heading[2]))
+            elif heading and len(sections) == 1 and not sections[0].title:
+                sections[0].title = heading[2]
+            else:
+                sections[-1].add(line)
+        top, *steps = sections
+        if top.fields.get("format", str(FORMAT)) != str(FORMAT):
+            raise InputError(f"it is in format {top.fields['format']!r:.20}, and this version reads format {FORMAT}")
+        if not 1 <= len(steps) <= MAX_STEPS:
+            raise InputError(f"a lesson has 1 to {MAX_STEPS} steps, each under a line such as '## A step'")
+        return Lesson(top.title or name, top.text(0), tuple(section.step() for section in steps))
+    except UnicodeDecodeError:
+        raise InputError(f"{name} is not plain text in UTF-8. Save it with that encoding.") from None
+    except ValueError as error:
+        raise InputError(f"{name}: {error}") from None
+
+
+@functools.cache
+def shipped() -> dict[str, Lesson]:
+    """The product's own lessons, in order, by the name that the address uses."""
+    paths = sorted((ASSETS / "lessons").glob("*.md"))
+    return {path.stem.partition("-")[2]: read_lesson(path.name, path.read_bytes()) for path in paths}
+
+
+def own(settings: Settings) -> Lesson | None:
+    """The lesson that this visitor loaded, if any."""
+    files = settings[OWN_FILE]
+    return settings.remember("lesson", files, lambda: read_lesson(*files[0])) if files else None

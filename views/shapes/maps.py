@@ -1,0 +1,180 @@
+"""Heat maps over two of the sliders, and over the grids of the paper's figures."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from iglass_core._support.checks import Floats
+
+from ..kit import figures as f
+from ..kit.controls import Changes, Choice, Setting, Settings
+from ..kit.sliders import LOCI, N_A, N_B, TAU
+from ..kit.text import number
+from ..kit.theme import Scale
+from ..kit.units import Units
+
+_SAMPLES = (1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50, 100)
+GRID: dict[Setting[Any], tuple[float, ...]] = {
+    TAU: (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 3, 5, 10),
+    LOCI: (1, 2, 3, 4, 5, 7, 10, 20, 50, 100, 1000, 100_000),
+    N_A: _SAMPLES,
+    N_B: _SAMPLES,
+}
+_NAMES: dict[Setting[Any], str] = {TAU: "τ", LOCI: "loci", N_A: "lineages from A", N_B: "lineages from B"}
+_PLANES: dict[str, tuple[Setting[Any], Setting[Any]]] = {
+    f"{x.key}-{y.key}": (x, y) for x, y in ((TAU, LOCI), (TAU, N_A), (TAU, N_B), (N_A, LOCI), (N_B, LOCI), (N_A, N_B))
+}
+AXES = Choice("axes", "Map over", "tau-L", {key: f"{_NAMES[x]} and {_NAMES[y]}" for key, (x, y) in _PLANES.items()})
+
+CLICK_HINT = "Click a cell to move the sliders there."
+#: The times of the paper's heat maps.
+PAPER_TIMES = (0, 0.1, 0.5, 1, 2, 4)
+
+
+def marker(x: float, y: float) -> list[f.Layer]:
+    """A ring that shows on any cell, to say where the sliders are."""
+    tips = ["the sliders"]
+    return [
+        f.points(x, y, "#ffffff", tips=tips, marker="ring", size=20, width=6),
+        f.points(x, y, "#111111", tips=tips, marker="ring", size=20, width=2.5),
+    ]
+
+
+def _outline(x: float, y: float, width: float = 2.5) -> list[f.Layer]:
+    """Like `marker`, but a frame round the nearest cell, which leaves the numbers in view."""
+    x0, y0 = np.round(x) + np.array([-0.5, 0.5, 0.5, -0.5]), np.round(y) + np.array([-0.5, -0.5, 0.5, 0.5])
+    ends = x0, y0, np.roll(x0, 1), np.roll(y0, 1)
+    return [f.segments(*ends, "#ffffff", width=2.4 * width), f.segments(*ends, "#111111", width=width)]
+
+
+def heat(values: Floats, scale: Scale, columns: Sequence[str], rows: Sequence[str]) -> f.Layer:
+    """Unit cells centred on 0, 1, 2 …, whose hover text has the names of their column and row."""
+    tips = [
+        f"{column}\n{row}\n{scale.label.replace('|', '')}: {number(value)}"
+        for row, line in zip(rows, values.tolist(), strict=True)
+        for column, value in zip(columns, line, strict=True)
+    ]
+    return f.cells(np.arange(-0.5, len(columns)), np.arange(-0.5, len(rows)), values, scale, tips)
+
+
+def _cell(place: float, count: int) -> int:
+    return min(max(round(place), 0), count - 1)
+
+
+def _index_axis(label: str, ticks: Sequence[str], *, upright: bool = False) -> f.Axis:
+    return f.Axis(label, -0.5, len(ticks) - 0.5, ticks=dict(enumerate(ticks)), upright=upright)
+
+
+@dataclass(frozen=True)
+class Plane:
+    """Two sliders as the axes of a map. The other two keep their values."""
+
+    x: Setting[Any]
+    y: Setting[Any]
+    settings: Settings
+    units: Units
+
+    @classmethod
+    def of(cls, settings: Settings, units: Units) -> "Plane":
+        return cls(*_PLANES[settings[AXES]], settings, units)
+
+    @property
+    def grid(self) -> tuple[tuple[float, ...], ...]:
+        """The values of τ, L, n_A and n_B: many along the two axes, and one each for the others."""
+        return tuple(GRID[slider] if slider in (self.x, self.y) else (self.settings[slider],) for slider in GRID)
+
+    def flat(self, values: Floats) -> Floats:
+        """`values` (τ, L, n_A, n_B) on `grid`, as rows of y and columns of x."""
+        x, y = list(GRID).index(self.x), list(GRID).index(self.y)
+        return np.moveaxis(values, (y, x), (0, 1))[:, :, 0, 0]
+
+    def figure(self, name: str, title: str, values: Floats, scale: Scale, *, written: bool = False) -> f.Figure:
+        """The map of `values` on `grid`, with a marker at the sliders and a click that moves them."""
+        (x_label, x_ticks), (y_label, y_ticks) = self._axis(self.x), self._axis(self.y)
+        values = self.flat(values)
+        cells = heat(values, scale, [f"{x_label}: {t}" for t in x_ticks], [f"{y_label}: {t}" for t in y_ticks])
+        here = [np.interp(self.settings[s], GRID[s], np.arange(len(GRID[s]))) for s in (self.x, self.y)]
+        return f.Figure(
+            name,
+            title,
+            _index_axis(x_label, x_ticks, upright=sum(map(len, x_ticks)) > 60),
+            _index_axis(y_label, y_ticks),
+            [cells, *([_written(cells), *_outline(*here)] if written else marker(*here))],
+            alt=f"A map over {x_label} and {y_label}, from {number(scale.low)} to {number(scale.high)}.",
+            scale=scale,
+            click=lambda *at: {s: GRID[s][_cell(p, len(GRID[s]))] for s, p in zip((self.x, self.y), at, strict=True)},
+        )
+
+    def _axis(self, slider: Setting[Any]) -> tuple[str, list[str]]:
+        if slider is TAU:
+            return self.units.label("τ"), [number(tau * self.units.factor) for tau in GRID[TAU]]
+        return _NAMES[slider], [f"{value:,}" for value in GRID[slider]]
+
+
+def _written(cells: f.Layer) -> f.Layer:
+    """Each cell's value in its middle, in black or white, unless it is below 0.01."""
+    assert cells.values is not None
+    light = [not color.startswith("#") or int(color[3:5], 16) > 125 for color in cells.color]
+    words = [number(value, 2) if abs(value) >= 0.01 else "" for value in cells.values.tolist()]
+    ink = ["#111111" if pale else "#ffffff" for pale in light]
+    return f.text(cells.columns["x0"] + 0.5, cells.columns["y0"] + 0.5, words, ink, size=13, room=620)
+
+
+@dataclass(frozen=True)
+class PaperGrid:
+    """The layout of the paper's heat maps: a column a pair of samples, and a block of `PAPER_TIMES` for each L."""
+
+    samples: Sequence[tuple[int, int]]
+    loci: Sequence[int]
+    settings: Settings
+    units: Units
+
+    def figure(self, name: str, title: str, values: Floats, scale: Scale) -> f.Figure:
+        """The map of `values` (L, τ, samples), with the blocks from top to bottom."""
+        times = [number(tau * self.units.factor) for tau in PAPER_TIMES]
+        columns = [f"{a}, {b}" for a, b in self.samples]
+        layer = heat(
+            values.reshape(-1, len(columns)),
+            scale,
+            [f"lineages: {column}" for column in columns],
+            [f"L = {loci}, τ = {tau} {self.units.name}" for loci in self.loci for tau in times],
+        )
+        block = len(times) + 1  # a row is left free above each block, for its name
+        lowered = {
+            k: v + (layer.columns["y0"] + 0.5) // len(times) + 1 for k, v in layer.columns.items() if k[0] == "y"
+        }
+        rows = [name for loci in self.loci for name in (f"L = {loci}", *times)]
+        return f.Figure(
+            name,
+            title,
+            _index_axis("lineages from A, B", columns, upright=len(columns) > 12),
+            f.Axis(self.units.label("τ"), block * len(self.loci) - 0.5, -0.5, ticks=dict(enumerate(rows))),
+            [
+                f.Layer("boxes", {**layer.columns, **lowered}, layer.color, "", layer.style, layer.tips, layer.values),
+                *_outline(*self._here(block), width=1.5),
+            ],
+            alt=f"Maps by τ and samples, one for each L, from {number(scale.low)} to {number(scale.high)}.",
+            scale=scale,
+            click=self._click(block),
+        )
+
+    def _here(self, block: int) -> tuple[float, float]:
+        """The cell nearest to the sliders. The paper has each pair of samples only in rising order."""
+
+        def nearest(values: ArrayLike, value: ArrayLike) -> int:
+            gaps = np.abs(np.log(np.add(values, 0.05) / np.add(value, 0.05)))
+            return int(gaps.reshape(len(gaps), -1).sum(axis=1).argmin())
+
+        row = block * nearest(self.loci, self.settings[LOCI]) + nearest(PAPER_TIMES, self.settings[TAU]) + 1
+        return nearest(self.samples, sorted((self.settings[N_A], self.settings[N_B]))), row
+
+    def _click(self, block: int) -> Callable[[float, float], Changes]:
+        def click(x: float, y: float) -> Changes:
+            loci, row = divmod(_cell(y, block * len(self.loci)), block)
+            n_a, n_b = self.samples[_cell(x, len(self.samples))]
+            return {TAU: PAPER_TIMES[max(row - 1, 0)], LOCI: self.loci[loci], N_A: n_a, N_B: n_b}
+
+        return click
