@@ -92,6 +92,10 @@ class GeneTrees:
         For each tree, the file and line on which it starts. Empty for trees that were not read.
     non_clock
         Whether the user opted in to half path lengths when reading.
+    has_lengths
+        False if the trees came without branch lengths. Every branch then has length 1, and only the topologies count.
+    unrooted
+        Whether any tree was marked as unrooted, by ``[&U]``. Most programs write unrooted trees without that mark.
     notes
         What the reader did, in sentences.
 
@@ -116,6 +120,8 @@ class GeneTrees:
     files: tuple[str, ...] = ()
     lines: tuple[int, ...] = ()
     non_clock: bool = False
+    has_lengths: bool = True
+    unrooted: bool = False
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
@@ -176,6 +182,8 @@ class GeneTrees:
 
     def require_level(self) -> None:
         """Raise ValueError, with the place and the cause, if any tree's tips are not level."""
+        if not self.has_lengths:
+            raise InputError(f"{self.where(0)}: the trees have no branch lengths. Dating needs them, as in (A:1,B:1);")
         uneven = np.flatnonzero(self.off_level > LEVEL_TOLERANCE)
         if not uneven.size:
             return
@@ -196,10 +204,12 @@ class GeneTrees:
         labels = [quote(label) for label in self.labels]
         for start, stop in zip(self.offsets[:-1].tolist(), self.offsets[1:].tolist(), strict=True):
             names = [labels[tip] for tip in self.tips[start:stop].tolist()]
-            yield _newick(names, self.depths[start:stop].tolist(), self.gap_depths[start:stop].tolist(), digits)
+            depths, gap_depths = self.depths[start:stop].tolist(), self.gap_depths[start:stop].tolist()
+            yield _newick(names, depths, gap_depths, f":{{:.{digits}g}}" if self.has_lengths else "")
 
 
-def _newick(names: list[str], depths: list[float], gap_depths: list[float], digits: int) -> str:
+def _newick(names: list[str], depths: list[float], gap_depths: list[float], length: str) -> str:
+    """One tree. `length` is the format of a branch's length."""
     opens = [0] * len(names)
     pieces = []
     unclosed: list[tuple[float, int]] = []  # the depth and first tip of each node that awaits more children
@@ -207,11 +217,11 @@ def _newick(names: list[str], depths: list[float], gap_depths: list[float], digi
         first = tip
         while unclosed and unclosed[-1][0] > gap:
             above, first = unclosed.pop()
-            text += f":{depth - above:.{digits}g})"
+            text += length.format(depth - above) + ")"
             opens[first] += 1
             depth = above
         if gap > -math.inf:
-            text += f":{depth - gap:.{digits}g},"
+            text += length.format(depth - gap) + ","
             if not unclosed or unclosed[-1][0] < gap:
                 unclosed.append((gap, first))
         pieces.append(text)

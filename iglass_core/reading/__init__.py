@@ -1,16 +1,18 @@
-"""Reading gene trees, species maps and locus tables."""
+"""Users' files in: gene trees, a species tree, species maps and locus tables. It imports `trees` and `_support`."""
 
 from .gene_trees import parse_gene_trees, read_gene_trees
 from .loci import LociTable, LocusInformation, locus_information, read_loci_table
 from .sources import Upload
 from .species import Assignment, assign_species, split_label, suggest_split
 from .species_map import SpeciesMap, read_species_map
+from .topology import Topology, read_topology
 
 __all__ = [
     "Assignment",
     "LociTable",
     "LocusInformation",
     "SpeciesMap",
+    "Topology",
     "Upload",
     "assign_species",
     "locus_information",
@@ -18,6 +20,7 @@ __all__ = [
     "read_gene_trees",
     "read_loci_table",
     "read_species_map",
+    "read_topology",
     "split_label",
     "suggest_split",
 ]

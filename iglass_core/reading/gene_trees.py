@@ -8,10 +8,10 @@ import numpy as np
 
 from .._support.checks import Floats, InputError, Ints, one_of
 from ..trees import GeneTrees
-from .newick import Forest, NewickError, parse
+from .newick import Forest
 from .posteriors import Posterior, drop_burn_in, group_loci, is_posterior, name_loci
 from .sources import Source, Upload, counted, listed, name_of, read_text, refusal
-from .tree_files import MAX_TREES, TreeText, find_trees
+from .tree_files import MAX_TREES, TreeText, find_trees, parse_trees, translated
 
 MAX_BYTES = 500_000_000
 MAX_TIPS = 20_000_000
@@ -159,10 +159,12 @@ def _assemble(
     tips = np.empty(offsets[-1], dtype=np.int64)
     gaps, depths, gap_depths = (np.empty(offsets[-1]) for _ in range(3))
     precision = np.empty(len(trees))
+    bare = np.zeros(len(trees), dtype=bool)
     labels: dict[str, int] = {}
 
     for low, high in _chunks(trees):
-        forest = _parse(trees[low:high])
+        forest = parse_trees(trees[low:high])
+        bare[low + forest.bare] = True
         span = slice(offsets[low], offsets[high])
         rate = np.repeat(rates[locus[low:high]], np.diff(offsets[low : high + 1]))
         tips[span] = _tip_labels(forest, trees[low:high], offsets[low : high + 1] - offsets[low], labels)
@@ -172,6 +174,13 @@ def _assemble(
         precision[low:high] = _precision(forest) / rates[locus[low:high]]
         report(0.25 + 0.75 * high / len(trees))
 
+    if bare.any() and not bare.all():
+        odd, other = trees[bare.argmax()], trees[bare.argmin()]
+        cause = (
+            f"this tree has no branch lengths, but the one on line {other.line} of {other.file} has them. Dating needs "
+            "lengths on every tree. Leave out the trees without lengths."
+        )
+        raise refusal(odd.file, odd.line, cause)
     far, near = np.maximum.reduceat(depths, offsets[:-1]), np.minimum.reduceat(depths, offsets[:-1])
     return GeneTrees(
         labels=tuple(labels),
@@ -188,6 +197,8 @@ def _assemble(
         files=tuple(tree.file for tree in trees),
         lines=tuple(tree.line for tree in trees),
         non_clock=non_clock,
+        has_lengths=not bare.any(),
+        unrooted=any(tree.unrooted for tree in trees),
         notes=tuple(notes),
     )
 
@@ -201,30 +212,16 @@ def _chunks(trees: list[TreeText]) -> Iterator[tuple[int, int]]:
             low, size = high, 0
 
 
-def _parse(trees: list[TreeText]) -> Forest:
-    try:
-        return parse(b"".join(tree.text for tree in trees), b"".join(tree.masked for tree in trees))
-    except NewickError as error:
-        starts = np.cumsum([0] + [len(tree.text) for tree in trees])
-        i = int(np.searchsorted(starts, error.position, side="right")) - 1
-        line = trees[i].line + trees[i].text.count(b"\n", 0, error.position - starts[i])
-        raise refusal(trees[i].file, line, str(error)) from None
-
-
 def _tip_labels(forest: Forest, trees: list[TreeText], offsets: Ints, labels: dict[str, int]) -> Ints:
     """Each tip's index into `labels`, which grows. Neighbouring trees with one translate table go together."""
     tips = np.empty_like(forest.label)
     starts = [0] + [i for i in range(1, len(trees)) if trees[i].translation is not trees[i - 1].translation]
     for low, high in zip(starts, [*starts[1:], len(trees)], strict=True):
-        table, span = trees[low].translation, slice(offsets[low], offsets[high])
+        span = slice(offsets[low], offsets[high])
         used, first, inverse = np.unique(forest.label[span], return_index=True, return_inverse=True)
-        words = [forest.labels[i] for i in used]
-        names = set(table.values())
-        for word, at in zip(words, first + offsets[low], strict=True):
-            if table and word.isdecimal() and word not in table and word not in names:
-                tree = trees[np.searchsorted(offsets, at, side="right") - 1]
-                raise refusal(tree.file, tree.line, f"tip {listed([word])} is not in the translate table. Add it.")
-        tips[span] = np.array([labels.setdefault(table.get(word, word), len(labels)) for word in words])[inverse]
+        owners = np.searchsorted(offsets, first + offsets[low], side="right") - 1
+        names = (translated(forest.labels[word], trees[owner]) for word, owner in zip(used, owners, strict=True))
+        tips[span] = np.array([labels.setdefault(name, len(labels)) for name in names])[inverse]
     return tips
 
 

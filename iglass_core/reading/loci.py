@@ -79,7 +79,7 @@ def read_loci_table(source: Source | bytes) -> LociTable:
             locus = Locus(rate, _inheritance(row.cell(columns.get("inheritance"))))
             if loci.setdefault(key, locus) != locus:
                 raise InputError(f"locus {listed([key])} is listed twice, with different values. Keep one line.")
-        except ValueError as error:
+        except InputError as error:
             raise refusal(name, row.line, str(error)) from None
     for role, default in (("rate", "1"), ("inheritance", "autosomal")):
         if role in columns and (blank := [row.line for row in rows if row.cell(columns[role]).lower() in _UNKNOWN]):

@@ -55,6 +55,7 @@ class Forest:
     label: Ints  # for each tip, an index into `labels`
     labels: list[str]
     forks: Ints  # for each tip, the common ancestor with the next tip; -1 at a tree's last tip
+    bare: Ints  # the trees that have no lengths at all, counted from 0
 
 
 def mask(text: bytes) -> bytes:
@@ -95,8 +96,11 @@ def unquote(word: bytes, position: int | np.integer) -> str:
     return label.strip()
 
 
-def parse(text: bytes, masked: bytes) -> Forest:
-    """Parse UTF-8 trees, each ended by a semicolon. `masked` is ``mask(text)``."""
+def parse(text: bytes, masked: bytes, *, need_lengths: bool = True) -> Forest:
+    """Parse UTF-8 trees, each ended by a semicolon. `masked` is ``mask(text)``.
+
+    Without `need_lengths`, a tree that has no lengths at all is read with every length 1.
+    """
     kind, start, stop, numbers = _tokens(masked)
     level = np.cumsum((kind == _OPEN).astype(np.int64) - (kind == _CLOSE))
     _check_grammar(text, kind, start, stop, level)
@@ -107,6 +111,10 @@ def parse(text: bytes, masked: bytes) -> Forest:
     length = np.full(len(token), np.nan)
     length[measured] = _lengths(numbers, start[kind == _LENGTH])
     level = level[token]
+    firsts = np.flatnonzero(np.roll(level, 1) == 0)
+    bare = ~np.logical_or.reduceat(measured & (level > 0), firsts)
+    if not need_lengths:
+        length[np.repeat(bare, np.diff(firsts, append=len(level)))] = 1.0
     length[level == 0] = 0.0
     _check_lengths(text, length, start[token], start[closer])
 
@@ -114,7 +122,9 @@ def parse(text: bytes, masked: bytes) -> Forest:
     tips = np.flatnonzero(kind[token] == _TIP)
     label, labels = _labels(text, start[token[tips]], stop[token[tips]])
     forks = parent[kind[closer] != _CLOSE]
-    return Forest(parent, length, height, depth, start[token], start[closer], tips, label, labels, forks)
+    return Forest(
+        parent, length, height, depth, start[token], start[closer], tips, label, labels, forks, np.flatnonzero(bare)
+    )
 
 
 def _tokens(masked: bytes) -> tuple[np.ndarray, Ints, Ints, list[bytes]]:

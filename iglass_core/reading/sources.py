@@ -70,7 +70,7 @@ def read_text(source: Source, limit: int) -> str:
 
 def _read_bytes(source: Source, limit: int) -> bytes:
     name = name_of(source)
-    too_large = ValueError(f"{name} is larger than the limit of {limit / 1e6:,g} MB, counted after any gzip expands.")
+    too_large = InputError(f"{name} is larger than the limit of {limit / 1e6:,g} MB, counted after any gzip expands.")
     if isinstance(source, Upload):
         data = source.data.encode(errors="replace") if isinstance(source.data, str) else source.data
     elif Path(name).is_dir():

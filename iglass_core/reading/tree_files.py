@@ -1,13 +1,15 @@
 """Finds the trees in one file of Newick, NEXUS or ms output, without parsing them."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import PurePath
 from typing import NamedTuple
 
 from .._support.checks import InputError
-from .newick import CONTROL, NewickError, mask, unquote
+from .newick import CONTROL, Forest, NewickError, mask, parse, unquote
 from .sources import listed, refusal
 
 MAX_TREES = 1_000_000
@@ -25,6 +27,7 @@ _NEXUS = re.compile(rb"^[ \t]*+(#nexus\b|begin\s++(trees|taxa)\s*+;)", re.IGNORE
 _COMMAND = re.compile(rb"\s*+(?:#nexus\s++)?(\w*+)", re.IGNORECASE)
 _CHAIN = re.compile(rb"\AIteration\t|\[p = [\d.]++, P = ")
 _NO_TRANSLATION: Mapping[str, str] = {}
+_UNROOTED = re.compile(rb"\[&U\]", re.IGNORECASE)
 _RATE = re.compile(rb"\[\s*+([-+.\d][-+.,\deE]*+)\s*+\]")
 
 
@@ -38,6 +41,7 @@ class TreeText(NamedTuple):
     name: str
     rate: str  # as written; empty if there is none
     translation: Mapping[str, str]
+    unrooted: bool  # whether it is marked [&U]
 
 
 @dataclass(frozen=True)
@@ -126,7 +130,8 @@ class _Scanner:
                 equals, bracket = self.masked.find(b"=", rest, stop), self.masked.find(b"(", rest, stop)
                 if not 0 <= equals < bracket or self.masked[equals + 1 : bracket].strip():
                     raise NewickError("a tree must be written as: tree name = (...); Is the file cut short?", rest)
-                yield self._tree(equals, bracket, stop, self._name(rest, equals), translation)
+                tree = self._tree(equals, bracket, stop, self._name(rest, equals), translation)
+                yield tree._replace(unrooted=True) if command == b"utree" else tree
             elif stray := re.compile(rb"\):\s*[\d.]|:[\d.]++\)").search(self.masked, start, stop):
                 raise NewickError("a tree must start with: tree name = and follow a semicolon.", stray.start())
 
@@ -173,7 +178,28 @@ class _Scanner:
             raise NewickError("several numbers in brackets stand before this tree. Keep only its rate.", bracket)
         text = self.text[bracket:stop].rstrip() + b";"
         masked = text if self.masked is self.text else self.masked[bracket : bracket + len(text) - 1] + b";"
-        return TreeText(text, masked, self.file, self._line, name, rates[0].decode() if rates else "", translation)
+        rate, unrooted = rates[0].decode() if rates else "", bool(_UNROOTED.search(self.text, lead, bracket))
+        return TreeText(text, masked, self.file, self._line, name, rate, translation, unrooted)
+
+
+def parse_trees(trees: list[TreeText]) -> Forest:
+    """The nodes of `trees`. A fault is refused with its file and line."""
+    text, masked = b"".join(tree.text for tree in trees), b"".join(tree.masked for tree in trees)
+    try:
+        return parse(text, masked, need_lengths=False)
+    except NewickError as error:
+        starts = [0, *accumulate(len(tree.text) for tree in trees)]
+        i = bisect_right(starts, error.position) - 1
+        line = trees[i].line + trees[i].text.count(b"\n", 0, error.position - starts[i])
+        raise refusal(trees[i].file, line, str(error)) from None
+
+
+def translated(word: str, tree: TreeText) -> str:
+    """The label that `word` stands for at a tip of `tree`."""
+    table = tree.translation
+    if table and word.isdecimal() and word not in table and word not in table.values():
+        raise refusal(tree.file, tree.line, f"tip {listed([word])} is not in the translate table. Add it.")
+    return table.get(word, word)
 
 
 def _check_rates(trees: list[TreeText]) -> None:

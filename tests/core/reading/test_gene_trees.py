@@ -177,3 +177,18 @@ def test_progress_rises_to_one():
     parse_gene_trees(("a", TWO), ("b", TWO), progress=shares.append)
     assert shares == sorted(shares)
     assert shares[-1] == 1
+
+
+def test_trees_without_lengths_keep_their_topologies():
+    trees = parse_gene_trees("((A,B)90,C):0.0;\n(A,B,(C,D));")
+    assert not trees.has_lengths
+    assert list(trees.newicks()) == ["((A,B),C);", "(A,B,(C,D));"]
+    assert parse_gene_trees(TWO).has_lengths
+    with pytest.raises(ValueError, match=r"line 3: this tree has no branch lengths, but the one on line 1"):
+        parse_gene_trees(TWO + "((A,B),C);")
+
+
+def test_the_mark_of_an_unrooted_tree_is_kept():
+    for text in ("[&U] (A:1,B:1,C:1);", nexus("tree a = [&u] (A:1,B:1,C:1);"), nexus("utree a = (A:1,B:1,C:1);")):
+        assert parse_gene_trees(text).unrooted
+    assert not parse_gene_trees("[&R] (A:1,B:1);").unrooted
