@@ -10,7 +10,7 @@ from numpy.polynomial import chebyshev, legendre
 from .cache import cached
 from .checks import Floats, Ints
 
-#: Points a panel. A sum of decaying exponentials is interpolated to about (3 + √8)^−ORDER = 2e-14.
+#: Points per panel. A sum of decaying exponentials is interpolated to about (3 + √8)^−ORDER = 2e-14.
 ORDER = 18
 
 _RADAU = np.append(np.sort(np.real(legendre.legroots([0] * (ORDER - 1) + [-1, 1])))[:-1], 1.0)
@@ -85,8 +85,9 @@ def doubling_rule(first: int, last: int) -> tuple[Floats, Floats]:
 def solve(rising: Callable[[Floats], Floats], low: Floats, high: Floats, tolerance: Floats | float) -> Floats:
     """Where an elementwise rising function is 0 to within `tolerance`, or the end nearer to it if it never is.
 
-    This is false position with the Anderson–Björck weights. SciPy's elementwise solver costs several times as much
-    an iteration, and a third of a second to import.
+    This is false position with the Anderson–Björck weights. It is kept in place of SciPy's
+    `optimize.elementwise.find_root` because it is faster on the small batches of a slider move, and SciPy's takes
+    longer to import than hundreds of solves. `python -m benchmarks solvers` compares them.
     """
     at_low, at_high = rising(low), rising(high)
     inside = (at_low < 0) & (at_high > 0)

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from .._support.checks import Floats, Ints
-from .._support.quadrature import Panels, doubling_rule, power_above, solve
+from .._support.quadrature import Panels, doubling_rule, power_above
 from ..coalescent.lineages import certain, thin
-from . import overshoot
+from . import inversion, overshoot
 from .overshoot import HORIZON, Overshoot
 
 METHODS = ("exact", "approximate")
@@ -33,15 +33,14 @@ class Shift:
 
     def correction(self, time: Floats) -> Floats:
         """What to take from `time` (..., points) to get the τ with τ + m(τ) = time; all of it if there is none."""
-        high = np.minimum(time, self.values[..., -1:])
-        return solve(lambda cut: cut - self(time - cut), np.zeros_like(high), high, 1e-14 * high)
+        return inversion.correction(lambda tau, v: v / self(tau), time, self.values[..., -1:], 1e-13)
 
 
 @dataclass(frozen=True)
 class Error:
     """How far an estimator falls from the true τ, in coalescent units (squared for `variance` and `mse`).
 
-    `zero` is the chance that the estimate is exactly 0. Each is a number, or an array where τ is one.
+    `zero` is the probability that the estimate is exactly 0. Each is a number, or an array where τ is one.
     """
 
     bias: Any
@@ -94,8 +93,8 @@ class Designs:
         def shift(tau: Floats) -> Floats:
             return statistic(self.overshoot(tau, method))
 
-        high = np.minimum(time, shift(np.full(1, np.inf)))
-        return solve(lambda cut: cut - shift(time - cut), np.zeros(1), high, 1e-12 * high).item()
+        largest = shift(np.full(1, np.inf))
+        return inversion.correction(lambda tau, v: v / shift(tau), np.full(1, time), largest, 1e-11).item()
 
     def error(self, tau: Floats, shift: Shift | None) -> Error:
         """The error at `tau` (...) of the estimator that undoes `shift`, or of GLASS if there is none.

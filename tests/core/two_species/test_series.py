@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from iglass_core.coalescent.lineages import certain, thin
-from iglass_core.inference import series, splits
-from iglass_core.inference.series import FEW, Series, thinned
-from iglass_core.two_species import overshoot
+from iglass_core.two_species import overshoot, series, splits
+from iglass_core.two_species.series import FEW, Series, thinned
 
 
 @pytest.mark.parametrize(("n_a", "n_b"), [(2, 1), (3, 3), (10, 7), (FEW, 1), (FEW, FEW)])
