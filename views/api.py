@@ -8,6 +8,7 @@ from iglass_core._support.checks import InputError
 
 from .export import files
 from .kit.controls import Upload
+from .kit.data import Data
 from .kit.scene import Scene
 from .kit.text import plain
 from .runtime.computation import Computation, finished
@@ -45,6 +46,10 @@ class Result:
     def sentence(self) -> str:
         """The view's answer in words."""
         return plain(self.scene.sentence, self.scene.facts)
+
+    def data(self, figure: str | None = None) -> Data:
+        """The tidy table behind the named figure, or behind the first."""
+        return files.find(self.scene, figure).data or Data({})
 
     def csv(self, figure: str | None = None) -> str:
         """The numbers of the named figure, or of the first."""

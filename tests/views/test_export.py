@@ -32,11 +32,7 @@ def test_every_figure_exports_and_its_script_gives_its_numbers(view, tmp_path, c
 def test_the_csv_holds_the_cores_numbers():
     rows = list(csv.DictReader(io.StringIO(draw(view="survival", tau=0.3, L=7).csv())))
     v, chance = zip(
-        *(
-            (float(r["x: overshoot v (coalescent units)"]), float(r["y: P(V ≥ v)"]))
-            for r in rows
-            if r["series"] == "exact"
-        ),
+        *((float(r["overshoot v (coalescent units)"]), float(r["P(V ≥ v)"])) for r in rows if r["method"] == "exact"),
         strict=True,
     )
     assert chance == pytest.approx(SpeciesPair(4, 4, 7).survival(v, 0.3), rel=1e-12)
@@ -72,7 +68,7 @@ def test_pinned_histograms_stand_on_the_current_baselines():
 
 def test_a_pin_follows_the_unit_on_show_and_is_in_the_script(tmp_path, capsysbinary):
     result = draw("view=survival&L=10&units=years", pin="view=survival&L=1")
-    assert "exact, pinned" in result.csv()
+    assert "exact, pinned" in [layer.label for layer in result.scene.figures[0].layers]
     result.save(tmp_path / "a.py")
     runpy.run_path(tmp_path / "a.py")
     assert capsysbinary.readouterr().out.decode() == result.csv()

@@ -71,7 +71,7 @@ def test_the_drawing_shows_the_stated_numbers(query):
     assert f"{facts['locus'].value:,}" in trees.x.ticks.values()
     strokes = max((layer for layer in trees.layers if layer.kind == "segments" and "a" in layer.color), key=len)
     mixed = strokes.columns["y0"][np.array(strokes.color) == "ink"]
-    least = labelled(trees, "the least of all").columns
+    least = labelled(trees, "GLASS time").columns
     assert mixed.min() == pytest.approx(least["y"].item(), rel=1e-12) == facts["glass"].value
     assert np.hypot(strokes.columns["x0"] - least["x"], strokes.columns["y0"] - least["y"]).min() < 1e-9
     assert facts["glass"].value - facts["tau"].value == pytest.approx(facts["overshoot"].value)

@@ -8,6 +8,7 @@ from iglass_core._support.checks import InputError
 from iglass_core.writing import safe_cell
 
 from ..kit.controls import Upload
+from ..kit.data import Data
 from ..kit.figures import Figure
 from ..kit.scene import Scene
 from ..kit.text import plain
@@ -28,8 +29,24 @@ def find(scene: Scene, name: str | None) -> Figure:
     raise InputError(f"there is no figure called {name!r:.60}; choose from {names}")
 
 
+def _cell(value: object) -> object:
+    """A missing value is an empty cell, and a whole number has no decimal point."""
+    if isinstance(value, float):
+        return "" if math.isnan(value) else repr(float(value)).removesuffix(".0")
+    return safe_cell(value) if isinstance(value, str) else value
+
+
+def as_csv(data: Data) -> str:
+    """The table as CSV, with every digit of its numbers."""
+    file = io.StringIO()
+    csv.writer(file, lineterminator="\n").writerows(map(_cell, row) for row in (data.columns, *data.rows()))
+    return file.getvalue()
+
+
 def numbers(figure: Figure) -> str:
     """CSV with a row for each point, bar or cell. Where an axis has named ticks, the names are given too."""
+    if figure.data is not None:
+        return as_csv(figure.data)
     axes = {"x": figure.x, "y": figure.y}
     named = [name for name, axis in axes.items() if axis.ticks and not axis.log]
     file = io.StringIO()

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from iglass_core._support.checks import Floats
 
 from .controls import Changes
+from .data import Data
 from .theme import Scale
 
 Kind = Literal["line", "area", "points", "segments", "boxes", "text"]
@@ -172,8 +173,8 @@ class Axis:
 class Figure:
     """`name` identifies it in a scene's layout and in file names. `alt` describes it to someone who cannot see it.
 
-    `click` turns a clicked point into new settings. `scale` adds a colour bar. A drawing whose marks mean nothing at
-    another setting's places is not `pinnable`.
+    `data` holds the numbers that the layers are drawn from. `click` turns a clicked point into new settings.
+    `scale` adds a colour bar. A drawing whose marks mean nothing at another setting's places is not `pinnable`.
     """
 
     name: str
@@ -183,6 +184,7 @@ class Figure:
     layers: Sequence[Layer]
     _: KW_ONLY
     alt: str
+    data: Data | None = None
     scale: Scale | None = None
     pinnable: bool = True
     click: Callable[[float, float], Changes] | None = field(default=None, repr=False)

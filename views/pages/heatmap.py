@@ -26,7 +26,7 @@ def _differences(grid: tuple[Values, ...], settings: Settings, units: Units) -> 
     share = (rough / exact - 1).round(11)  # what is left is rounding error
     percent = settings[MEASURE] == "percent"
     values = 100 * share if percent else share * exact * units.factor
-    label = "percent of the exact" if percent else units.name
+    label = "difference (% of exact)" if percent else units.label("difference")
     return values, Scale(label, float(values.min()) or -1.0, 0, DIVERGING[:3])
 
 
@@ -49,8 +49,8 @@ def draw(settings: Settings) -> Scene:
         "worst": Fact(-values.min(), "%" if settings[MEASURE] == "percent" else units.name, digits=2),
     }
     sentence = (
-        "At the sliders the correction is {exact} and the paper's is {approximate}, short by {shortfall}. "
-        "On this map it falls short by at most {worst}."
+        "At these settings the correction is {exact}. The paper's approximation gives {approximate}, which is "
+        "{shortfall} less. The largest shortfall on this map is {worst}."
     )
     return Scene(sentence, facts, [figure], notes=[units.note], hint=CLICK_HINT)
 

@@ -1,7 +1,8 @@
 """Heat maps over two of the sliders, and over the grids of the paper's figures."""
 
+import itertools
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from iglass_core._support.checks import Floats
 
 from ..kit import figures as f
 from ..kit.controls import Changes, Choice, Setting, Settings
+from ..kit.data import Data
 from ..kit.sliders import LOCI, N_A, N_B, TAU
 from ..kit.text import number
 from ..kit.theme import Scale
@@ -50,14 +52,23 @@ def _outline(x: float, y: float, width: float = 2.5) -> list[f.Layer]:
     return [f.segments(*ends, "#ffffff", width=2.4 * width), f.segments(*ends, "#111111", width=width)]
 
 
-def heat(values: Floats, scale: Scale, columns: Sequence[str], rows: Sequence[str]) -> f.Layer:
-    """Unit cells centred on 0, 1, 2 …, whose hover text has the names of their column and row."""
-    tips = [
-        f"{column}\n{row}\n{scale.label.replace('|', '')}: {number(value)}"
-        for row, line in zip(rows, values.tolist(), strict=True)
-        for column, value in zip(columns, line, strict=True)
-    ]
-    return f.cells(np.arange(-0.5, len(columns)), np.arange(-0.5, len(rows)), values, scale, tips)
+def _quantity(scale: Scale) -> str:
+    """The name of a map's values. They keep their sign where the colours show only their size."""
+    return scale.label.replace("|", "")
+
+
+def _cells(data: Data, scale: Scale, column: ArrayLike, row: ArrayLike, names: Sequence[str]) -> f.Layer:
+    """A unit square for each row of `data`, centred on that column and row. Hovering shows the `names` and value."""
+    x, y = (place.ravel() for place in np.broadcast_arrays(column, row))
+    quantity = _quantity(scale)
+    values = data[quantity]
+    tips = [f"{name}\n{quantity}: {number(value)}" for name, value in zip(names, values.tolist(), strict=True)]
+    return replace(f.boxes(x - 0.5, y - 0.5, x + 0.5, y + 0.5, scale.colors(values), tips=tips), values=values)
+
+
+def _studies(units: Units, tau: ArrayLike, loci: ArrayLike, n_a: ArrayLike, n_b: ArrayLike) -> dict[str, ArrayLike]:
+    """The columns that say which study a cell stands for."""
+    return {units.label("τ"): np.multiply(tau, units.factor), _NAMES[LOCI]: loci, _NAMES[N_A]: n_a, _NAMES[N_B]: n_b}
 
 
 def _cell(place: float, count: int) -> int:
@@ -94,8 +105,10 @@ class Plane:
     def figure(self, name: str, title: str, values: Floats, scale: Scale, *, written: bool = False) -> f.Figure:
         """The map of `values` on `grid`, with a marker at the sliders and a click that moves them."""
         (x_label, x_ticks), (y_label, y_ticks) = self._axis(self.x), self._axis(self.y)
-        values = self.flat(values)
-        cells = heat(values, scale, [f"{x_label}: {t}" for t in x_ticks], [f"{y_label}: {t}" for t in y_ticks])
+        studies = np.meshgrid(*self.grid, indexing="ij")
+        data = Data({**_studies(self.units, *map(self.flat, studies)), _quantity(scale): self.flat(values)})
+        names = [f"{x_label}: {x}\n{y_label}: {y}" for y in y_ticks for x in x_ticks]
+        cells = _cells(data, scale, np.arange(len(x_ticks)), np.arange(len(y_ticks))[:, None], names)
         here = [np.interp(self.settings[s], GRID[s], np.arange(len(GRID[s]))) for s in (self.x, self.y)]
         return f.Figure(
             name,
@@ -103,6 +116,7 @@ class Plane:
             _index_axis(x_label, x_ticks, upright=sum(map(len, x_ticks)) > 60),
             _index_axis(y_label, y_ticks),
             [cells, *([_written(cells), *_outline(*here)] if written else marker(*here))],
+            data=data,
             alt=f"A map over {x_label} and {y_label}, from {number(scale.low)} to {number(scale.high)}.",
             scale=scale,
             click=lambda *at: {s: GRID[s][_cell(p, len(GRID[s]))] for s, p in zip((self.x, self.y), at, strict=True)},
@@ -125,7 +139,7 @@ def _written(cells: f.Layer) -> f.Layer:
 
 @dataclass(frozen=True)
 class PaperGrid:
-    """The layout of the paper's heat maps: a column a pair of samples, and a block of `PAPER_TIMES` for each L."""
+    """The paper's layout: a column for each pair of samples, and a block of `PAPER_TIMES` for each L."""
 
     samples: Sequence[tuple[int, int]]
     loci: Sequence[int]
@@ -136,16 +150,14 @@ class PaperGrid:
         """The map of `values` (L, τ, samples), with the blocks from top to bottom."""
         times = [number(tau * self.units.factor) for tau in PAPER_TIMES]
         columns = [f"{a}, {b}" for a, b in self.samples]
-        layer = heat(
-            values.reshape(-1, len(columns)),
-            scale,
-            [f"lineages: {column}" for column in columns],
-            [f"L = {loci}, τ = {tau} {self.units.name}" for loci in self.loci for tau in times],
-        )
+        studies = np.c_[list(PAPER_TIMES)], np.reshape(self.loci, (-1, 1, 1)), *np.transpose(self.samples)
+        data = Data({**_studies(self.units, *studies), _quantity(scale): values})
+        names = [
+            f"lineages: {column}\nL = {loci}, τ = {tau} {self.units.name}"
+            for loci, tau, column in itertools.product(self.loci, times, columns)
+        ]
         block = len(times) + 1  # a row is left free above each block, for its name
-        lowered = {
-            k: v + (layer.columns["y0"] + 0.5) // len(times) + 1 for k, v in layer.columns.items() if k[0] == "y"
-        }
+        filled = np.flatnonzero(np.arange(block * len(self.loci)) % block)
         rows = [name for loci in self.loci for name in (f"L = {loci}", *times)]
         return f.Figure(
             name,
@@ -153,9 +165,10 @@ class PaperGrid:
             _index_axis("lineages from A, B", columns, upright=len(columns) > 12),
             f.Axis(self.units.label("τ"), block * len(self.loci) - 0.5, -0.5, ticks=dict(enumerate(rows))),
             [
-                f.Layer("boxes", {**layer.columns, **lowered}, layer.color, "", layer.style, layer.tips, layer.values),
+                _cells(data, scale, np.arange(len(columns)), filled[:, None], names),
                 *_outline(*self._here(block), width=1.5),
             ],
+            data=data,
             alt=f"Maps by τ and samples, one for each L, from {number(scale.low)} to {number(scale.high)}.",
             scale=scale,
             click=self._click(block),

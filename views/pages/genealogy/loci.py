@@ -1,21 +1,26 @@
 """The loci of one study, side by side on one axis of time."""
 
+from collections.abc import Iterable, Mapping
+
 import numpy as np
 
 from iglass_core import SpeciesPair
 from iglass_core._support.checks import Floats, Ints
+from iglass_core.simulate.gene_trees import Genealogies
 from iglass_core.simulate.replayable import Studies
 from iglass_core.species_tree import SpeciesTree
 
 from ...kit import figures as f
+from ...kit.data import Columns, Data
 from ...kit.text import counted, number
 from ...kit.units import Units
-from ...shapes.tubes import Tubes
+from ...shapes.tubes import MIXED, Tubes
 
 _COLORS = ("a", "b", "ink")  # the last is for MIXED
 _TINTS = ("a", "b", "edge")  # of the three tubes
 _PITCH = 2.1  # from one locus's tubes to the next
 _DOTS = 160
+_FIRST = "first A–B coalescence"
 _ROOM = 400  # pixels; in a narrower figure the labels take the place of the strip
 #: Shares of the figure's width: where the tubes end, the strip of all loci, and where the labels start.
 _TUBES, _STRIP, _LABELS = 0.7, (0.725, 0.835), 0.88
@@ -29,12 +34,12 @@ def on_show(overshoots: Floats, tips: int) -> list[int]:
     return sorted([best, *latest[1 - room :]])
 
 
-def _sampled(overshoots: Floats) -> tuple[Ints, Ints]:
-    """The loci that set a new minimum, and those that get a dot: the same, and others evenly along a log scale."""
+def _sampled(overshoots: Floats) -> Ints:
+    """The loci that get a dot: those that set a new minimum, and others evenly along a logarithmic scale."""
     records = np.flatnonzero(overshoots == np.minimum.accumulate(overshoots))
     count = len(overshoots)
     spread = np.arange(count) if count <= _DOTS else np.geomspace(1, count, _DOTS).round().astype(np.int64) - 1
-    return records, np.union1d(records, spread)
+    return np.union1d(records, spread)
 
 
 def _apart(heights: Floats, gap: float) -> Floats:
@@ -51,70 +56,123 @@ def _beside(corners: Floats, lefts: Floats, scale: float) -> tuple[Floats, Float
     return np.add.outer(lefts, x), y * scale
 
 
+def _table(
+    tau: float, trees: Mapping[int, Genealogies], dotted: Ints, firsts: Floats, iglass: float, units: Units
+) -> Data:
+    """Every event that is drawn. In a gene tree, the tips are A1, A2 … and B1, B2 …, and the nodes N1, N2 …"""
+    time, merges = units.label("time ago"), []
+    for locus, genes in trees.items():
+        nodes = [f"N{node + 1}" for node in range(genes.heights.shape[1])]
+        tips = [
+            f"{name}{tip + 1}" for name, n in zip("AB", np.bincount(genes.species), strict=True) for tip in range(n)
+        ]
+        first, second = np.array(tips + nodes)[genes.children[0].T]
+        when = {"locus": locus + 1, time: genes.heights[0] * units.factor}
+        merges.append({**when, "node": nodes, "first child": first, "second child": second})
+    events: dict[str, Data | Columns] = {
+        "GLASS": {"locus": firsts.argmin() + 1, time: firsts.min() * units.factor},
+        "iGLASS": {time: [] if np.isnan(iglass) else iglass * units.factor},
+        "τ": {time: tau * units.factor},
+        _FIRST: {"locus": dotted + 1, time: firsts[dotted] * units.factor},
+        "coalescence": Data.join(merges),
+    }
+    return Data.by("event", events)
+
+
+def _firsts(data: Data, time: str) -> tuple[Ints, Floats, list[str]]:
+    """The loci in the table, counted from 0, with the time and the hover text of their first A–B coalescence."""
+    rows = data.where("event", _FIRST)
+    loci = rows["locus"].astype(np.int64)
+    tips = [f"locus {locus:,}\n{_FIRST}: {number(at, 5)}" for locus, at in zip(loci, rows[time], strict=True)]
+    return loci - 1, rows[time], tips
+
+
+def _walls(tubes: Tubes, lefts: Floats, scale: float) -> list[f.Layer]:
+    """A copy of the species tree for each locus."""
+    x, y = _beside(tubes.outline(), lefts, scale)
+    return [
+        *(f.area(*_beside(tubes.corners(node), lefts, scale), tint, alpha=0.11) for node, tint in enumerate(_TINTS)),
+        f.segments(x[:, :-1], y[:-1], x[:, 1:], y[1:], "edge", width=1),
+        f.text(np.add.outer(lefts, tubes.tips), 0, ["A", "B"] * len(lefts), ["a", "b"] * len(lefts), anchor="below"),
+    ]
+
+
+def _levels(data: Data, time: str, width: float, top: float) -> list[f.Layer]:
+    """Level lines at τ and at the two estimates, with the overshoot shaded, and their names in the margin."""
+    (tau,), (glass,), iglass = (data.where("event", event)[time] for event in ("τ", "GLASS", "iGLASS"))
+    levels = np.array([tau, glass, (tau + glass) / 2, *iglass])
+    names, inks = ["τ", "GLASS", "V", "iGLASS"][: len(levels)], ["ink", "accent", "accent", "exact"][: len(levels)]
+    places, edge, ruled = _apart(levels, 0.07 * top), (_STRIP[1] + 0.015) * width, np.array(names) != "V"
+    reach = width * np.where(np.char.str_len(names) > 1, _LABELS, 0.955)
+    return [
+        f.boxes(0, tau, edge, glass, "accent", tips=[f"V = {number(glass - tau)}"], alpha=0.16),
+        f.segments(0, levels[ruled], edge, levels[ruled], np.array(inks)[ruled].tolist(), width=1.3),
+        f.segments(edge, levels, reach, places, inks, width=1.3, room=_ROOM),
+        f.text(width, places, names, inks, anchor="left", size=15),
+    ]
+
+
+def _strip(loci: Ints, times: Floats, tips: list[str], width: float) -> list[f.Layer]:
+    """The first A–B coalescence of locus after locus, on a logarithmic scale, and the least so far as a staircase."""
+    x = width * np.interp(np.log1p(loci), [0, np.log(max(loci[-1] + 1, 4))], _STRIP)
+    records = times == np.minimum.accumulate(times)
+    stairs = np.repeat(np.append(x[records], x[-1]), 2)[1:-1], np.repeat(times[records], 2)
+    return [
+        f.line(*stairs, "accent", width=2, room=_ROOM),
+        f.points(x, times, "muted", tips=tips, size=5, alpha=0.7, room=_ROOM),
+        f.text(width * sum(_STRIP) / 2, 0, ["all loci"], "muted", anchor="below", room=_ROOM),
+    ]
+
+
+def _gene_trees(tubes: Tubes, trees: Iterable[Genealogies], lefts: Floats, scale: float) -> tuple[f.Layer, Floats]:
+    """The lineages inside the tubes, and how far across each tree's first A–B coalescence is."""
+    strokes, colors, marks = [], [], []
+    for left, genes in zip(lefts, trees, strict=True):
+        strands = tubes.strands(genes, 0)
+        strokes.append((strands.strokes + np.array([left, 0, left, 0])) * [1, scale, 1, scale])
+        colors += [_COLORS[species] for species in strands.species.tolist()]
+        mixed = strands.strokes[strands.species == MIXED]
+        marks.append(left + mixed[mixed[:, 1].argmin(), 0])
+    x0, y0, x1, y1 = np.vstack(strokes).T
+    return f.segments(x0, y0, x1, y1, colors, width=2.2 if len(genes.species) <= 40 else 1), np.array(marks)
+
+
 def figure(studies: Studies, study: int, overshoots: Floats, iglass: float, units: Units) -> f.Figure:
     """`overshoots` are those of the study's loci so far, and `iglass` is NaN until all are in."""
-    tau, scale, count = studies.tau, units.factor, len(overshoots)
-    shown, best, firsts = on_show(overshoots, sum(studies.samples)), int(overshoots.argmin()), tau + overshoots
+    tau, scale, count, time = studies.tau, units.factor, len(overshoots), units.label("time ago")
+    shown, firsts = on_show(overshoots, sum(studies.samples)), tau + overshoots
+    trees = {locus: studies.gene_tree(study, locus) for locus in shown}
+    data = _table(tau, trees, np.union1d(_sampled(overshoots), shown), firsts, iglass, units)
+
     usual = SpeciesPair(*studies.samples, 1, *studies.sizes).mean_overshoot(tau)
     top = max(1.2 * tau + min(1.5, 20 * usual), 1.1 * firsts[shown].max())
     tubes = Tubes.of(SpeciesTree(("A", "B"), ((), (), (0, 1)), (0, 0, tau), (*studies.sizes, 1)), top)
     width = _PITCH * max(len(shown), 2) / _TUBES
     lefts = _TUBES * width / 2 + _PITCH * (np.arange(len(shown)) - len(shown) / 2) + (_PITCH - 2) / 2
-    strokes, colors, marks = [], [], []
-    for left, locus in zip(lefts, shown, strict=True):
-        genes = studies.gene_tree(study, locus)
-        strands = tubes.strands(genes, 0)
-        strokes.append((strands.strokes + np.array([left, 0, left, 0])) * [1, scale, 1, scale])
-        colors += [_COLORS[species] for species in strands.species.tolist()]
-        marks.append(left + strands.nodes[np.abs(strands.nodes[:, 1] - firsts[locus]).argmin(), 0])
-    x0, y0, x1, y1 = np.vstack(strokes).T
-    wall_x, wall_y = _beside(tubes.outline(), lefts, scale)
 
-    def across(loci: Ints) -> Floats:
-        return width * np.interp(np.log1p(loci), [0, np.log(max(count, 4))], _STRIP)
-
-    records, dotted = _sampled(overshoots)
-    stairs = np.repeat(across(np.append(records, count - 1)), 2)[1:-1], np.repeat(firsts[records], 2) * scale
-    tips = {i: f"locus {i + 1:,}\nfirst A–B coalescence: {number(firsts[i] * scale, 5)}" for i in {*dotted, *shown}}
-    glass, best_x = firsts[best], marks[shown.index(best)]
-    levels = np.array([tau, glass, tau + overshoots[best] / 2, *([] if np.isnan(iglass) else [iglass])])
-    names, inks = ["τ", "GLASS", "V", "iGLASS"][: len(levels)], ["ink", "accent", "accent", "exact"][: len(levels)]
-    places, edge, ruled = _apart(levels, 0.07 * top), (_STRIP[1] + 0.015) * width, np.arange(len(levels)) != 2
-    reach = width * np.where(np.char.str_len(names) > 1, _LABELS, 0.955)
-    ticks = {left + 1: f"{locus + 1:,}" for left, locus in zip(lefts.tolist(), shown, strict=True)}
+    loci, times, tips = _firsts(data, time)
+    lineages, marks = _gene_trees(tubes, trees.values(), lefts, scale)
+    own = np.searchsorted(loci, shown)
+    best = int(times[own].argmin())
+    glass = times[own[best]]
     layers = [
-        *(f.area(*_beside(tubes.corners(node), lefts, scale), tint, alpha=0.11) for node, tint in enumerate(_TINTS)),
-        f.segments(wall_x[:, :-1], wall_y[:-1], wall_x[:, 1:], wall_y[1:], "edge", width=1),
-        f.boxes(
-            0, tau * scale, edge, glass * scale, "accent", tips=[f"V = {number((glass - tau) * scale)}"], alpha=0.16
-        ),
-        f.segments(0, levels[ruled] * scale, edge, levels[ruled] * scale, np.array(inks)[ruled].tolist(), width=1.3),
-        f.segments(edge, levels * scale, reach, places * scale, inks, width=1.3, room=_ROOM),
-        f.segments(x0, y0, x1, y1, colors, width=2.2 if sum(studies.samples) <= 40 else 1),
-        f.line(*stairs, "accent", width=2, room=_ROOM),
-        f.points(
-            across(dotted),
-            firsts[dotted] * scale,
-            "muted",
-            tips=[tips[i] for i in dotted],
-            size=5,
-            alpha=0.7,
-            room=_ROOM,
-        ),
-        f.points(marks, firsts[shown] * scale, "ink", "first A–B coalescence", [tips[i] for i in shown], size=10),
-        f.points(best_x, glass * scale, "accent", "the least of all", [tips[best]], marker="diamond", size=24),
-        f.text(np.add.outer(lefts, tubes.tips), 0, ["A", "B"] * len(shown), ["a", "b"] * len(shown), anchor="below"),
-        f.text(width * sum(_STRIP) / 2, 0, ["all loci"], "muted", anchor="below", room=_ROOM),
-        f.text(width, places * scale, names, inks, anchor="left", size=15),
+        *_walls(tubes, lefts, scale),
+        *_levels(data, time, width, top * scale),
+        lineages,
+        *_strip(loci, times, tips, width),
+        f.points(marks, times[own], "ink", _FIRST, [tips[row] for row in own], size=10),
+        f.points(marks[best], glass, "accent", "GLASS time", [tips[own[best]]], marker="diamond", size=24),
     ]
     drawn = f"{len(shown)} of its {count:,} loci" if len(shown) < count else counted(count, "locus", "loci")
+    ticks = {left + 1: f"{locus + 1:,}" for left, locus in zip(lefts.tolist(), shown, strict=True)}
     return f.Figure(
         "loci",
         f"Study {study + 1:,}: gene trees at {drawn}",
         f.Axis("locus", 0, width, ticks=ticks),
-        f.Axis(units.label("time ago"), -0.11 * top * scale, top * scale),
+        f.Axis(time, -0.11 * top * scale, top * scale),
         layers,
+        data=data,
         alt=f"Gene trees inside the tubes of species A and B. The two species' lineages meet only above the split at "
-        f"{number(tau * scale)}, and soonest at locus {best + 1:,}, at {number(glass * scale)}.",
+        f"{number(tau * scale)}, and soonest at locus {shown[best] + 1:,}, at {number(glass)}.",
         pinnable=False,
     )
