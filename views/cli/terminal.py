@@ -5,6 +5,8 @@ from pathlib import Path
 
 from iglass_core._support.checks import InputError
 
+from ..export.disk import check_writable
+
 
 def say(text: str) -> None:
     """Print, with escapes for what the terminal's encoding lacks."""
@@ -20,8 +22,7 @@ def check_files(inputs: list[Path], outputs: list[Path], overwrite: bool) -> Non
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise InputError("two outputs name one file. Give each its own.")
     for path in outputs:
-        if path.is_dir() or not path.parent.is_dir():
-            raise InputError(f"cannot write {path}: name a file in a folder that exists.")
+        check_writable(path)
         if path.exists() and any(map(path.samefile, inputs)):
             raise InputError(f"{path} is an input, so it will not be overwritten. Name another output file.")
         if path.is_file() and not overwrite:

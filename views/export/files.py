@@ -108,6 +108,7 @@ def figure_file(
         caption = [
             plain(scene.sentence, scene.facts) + unfinished,
             f"{computation.describe()}.",
+            computation.question.assumes,
             scene.aside,
             *scene.notes,
         ]

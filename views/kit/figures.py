@@ -171,10 +171,23 @@ class Axis:
 
 @dataclass(frozen=True, eq=False)
 class Figure:
-    """`name` identifies it in a scene's layout and in file names. `alt` describes it to someone who cannot see it.
+    """One figure: its axes, its layers of marks, and the table that they are drawn from.
 
-    `data` holds the numbers that the layers are drawn from. `click` turns a clicked point into new settings.
-    `scale` adds a colour bar. A drawing whose marks mean nothing at another setting's places is not `pinnable`.
+    Attributes
+    ----------
+    name
+        Identifies it in a scene's layout and in file names.
+    alt
+        Describes it to someone who cannot see it.
+    data
+        The numbers behind the layers, in the science's terms.
+    scale
+        Adds a colour bar.
+    pinnable, subject
+        A pinned figure is drawn under this one only if both have the same `subject`, such as a clade. A drawing whose
+        marks mean nothing at another setting's places is not `pinnable`.
+    click
+        Turns a clicked point into new settings.
     """
 
     name: str
@@ -187,6 +200,7 @@ class Figure:
     data: Data | None = None
     scale: Scale | None = None
     pinnable: bool = True
+    subject: str = ""
     click: Callable[[float, float], Changes] | None = field(default=None, repr=False)
 
     def span(self, axis: Literal["x", "y"]) -> tuple[float, float]:

@@ -7,6 +7,8 @@ from .controls import Changes, Control, Settings
 from .figures import Figure
 from .text import Fact, Facts
 
+TRUE_GENE_TREES = "This assumes true gene trees. Trees estimated from sequences give GLASS times that are too young."
+
 
 @dataclass(frozen=True)
 class Action:
@@ -100,12 +102,14 @@ class Question:
         Its `show=` value in the address and the label of its tab, where a view has several.
     draw
         Turns settings into a scene. Long work is a generator of ever fuller scenes, each within about 50 ms of the
-        last, and all but the last with `progress`; the page drops it when the settings change. A ValueError is
+        last, and all but the last with `progress`; the page drops it when the settings change. An InputError is
         shown to the visitor.
     method
         The file in assets/methods that says how this is computed.
     defaults
-        Where the point is visible. They hold for the controls that the visitor has not set.
+        The example: settings at which the point is visible. They hold until the visitor changes something.
+    assumes
+        A sentence on what the answer takes for granted. It stands beside the answer and in the captions of exports.
     """
 
     key: str
@@ -115,6 +119,7 @@ class Question:
     method: str
     controls: Sequence[Control] = ()
     defaults: Changes = field(default_factory=dict)
+    assumes: str = ""
 
     def scenes(self, settings: Settings) -> Iterator[Scene]:
         """Every scene on the way to the answer. Nothing is computed until the first is asked for."""

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..kit.data import Data
 from ..kit.figures import Axis, Figure, Layer
 from ..kit.scene import Scene
 from ..kit.text import plain
@@ -24,8 +25,8 @@ def _in_lanes(layer: Layer, old: Axis, new: Axis) -> Layer:
 
 
 def _overlaid(figure: Figure, pinned: Figure | None) -> Figure:
-    """`figure` over the pinned one's curves and points, if the two have the same axes."""
-    if pinned is None or not figure.pinnable or figure.x.hidden or figure.y.hidden:
+    """`figure` over the pinned one's curves and points, if the two have the same subject and axes."""
+    if pinned is None or not figure.pinnable or pinned.subject != figure.subject or figure.x.hidden or figure.y.hidden:
         return figure
     if any((a.label, a.log) != (b.label, b.log) for a, b in ((figure.x, pinned.x), (figure.y, pinned.y))):
         return figure
@@ -43,6 +44,7 @@ def _overlaid(figure: Figure, pinned: Figure | None) -> Figure:
         x=_wide(figure.x, pinned.x, (*figure.span("x"), *pinned.span("x"))),
         y=figure.y if figure.y.lanes else _wide(figure.y, pinned.y, (*figure.span("y"), *pinned.span("y"))),
         layers=[*figure.layers, *ghosts],
+        data=figure.data and pinned.data and Data.by("setting", {"current": figure.data, "pinned": pinned.data}),
     )
 
 

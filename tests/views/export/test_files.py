@@ -68,7 +68,7 @@ def test_pinned_histograms_stand_on_the_current_baselines():
 
 def test_a_pin_follows_the_unit_on_show_and_is_in_the_script(tmp_path, capsysbinary):
     result = draw("view=survival&L=10&units=years", pin="view=survival&L=1")
-    assert "exact, pinned" in [layer.label for layer in result.scene.figures[0].layers]
+    assert "pinned,exact,0,1" in result.csv().splitlines()
     result.save(tmp_path / "a.py")
     runpy.run_path(tmp_path / "a.py")
     assert capsysbinary.readouterr().out.decode() == result.csv()
