@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,9 @@ from numpy.typing import ArrayLike
 
 from .._support.cache import cached
 from .._support.checks import Floats, InputError, generator, one_of, real, reals, whole
+from ..simulate.departures import glass_times
 from ..simulate.first_coalescence import overshoots
+from .departures import Departure, Locus
 from .estimators import ESTIMATORS, METHODS, Designs, Error, Shift, Statistic
 from .overshoot import MAX_SAMPLE, Overshoot
 
@@ -36,6 +37,14 @@ def _shaped(values: Floats, like: Floats) -> Any:
     return values.reshape(like.shape) if like.ndim else values.item()
 
 
+def _broadcast(name: str, values: Floats, tau: Floats) -> tuple[Floats, ...]:
+    try:
+        return np.broadcast_arrays(values, tau)
+    except ValueError:
+        shapes = f"{values.shape} and {tau.shape}"
+        raise InputError(f"{name} and tau must broadcast, but their shapes are {shapes}") from None
+
+
 @dataclass(frozen=True, init=False)
 class SpeciesPair:
     """Species A and B, sampled at independent loci. All times are in coalescent units of their ancestor.
@@ -46,7 +55,7 @@ class SpeciesPair:
     Parameters
     ----------
     n_a, n_b : int or sequence of int
-        Lineages sampled from each species, from 1 to 100: one number, or one a locus.
+        Lineages sampled from each species, from 1 to 100: one number, or one per locus.
     loci : int, optional
         The number of loci. By default 1, or the length of `n_a` or `n_b`.
     size_a, size_b : float
@@ -95,14 +104,11 @@ class SpeciesPair:
         v, tau, designs = reals("v", v), reals("tau", tau), _designs(self)
         if tau.ndim == 0:
             return _shaped(designs.overshoot(tau, method).survival(v.ravel()), v)
-        try:
-            v, tau = np.broadcast_arrays(v, tau)
-        except ValueError:
-            raise InputError(f"v and tau must broadcast, but their shapes are {v.shape} and {tau.shape}") from None
-        points, times, chances = v.reshape(-1, 1), tau.ravel(), np.empty(v.size)
+        v, tau = _broadcast("v", v, tau)
+        points, times, probabilities = v.reshape(-1, 1), tau.ravel(), np.empty(v.size)
         for piece in designs.pieces(v.size):
-            chances[piece] = designs.overshoot(times[piece], method).survival(points[piece])[:, 0]
-        return _shaped(chances, v)
+            probabilities[piece] = designs.overshoot(times[piece], method).survival(points[piece])[:, 0]
+        return _shaped(probabilities, v)
 
     def mean_overshoot(self, tau: ArrayLike, method: str = "exact") -> Any:
         """E[V] = ∫ P(V ≥ v) dv, the bias of GLASS when the split is at `tau`. It is at most 1/L."""
@@ -130,21 +136,21 @@ class SpeciesPair:
         return _undo(self, glass, "exact", tail), _undo(self, glass, "exact", min(1 - tail, 1 - 1e-15))
 
     def estimate_survival(self, x: ArrayLike, tau: float, estimator: str = "exact") -> Any:
-        """The chance that an estimate exceeds `x` ≥ 0 when the split is at `tau`: P(V > g(x) − τ) for iGLASS."""
+        """The probability that an estimate exceeds `x` ≥ 0 when the split is at `tau`: P(V > g(x) − τ) for iGLASS."""
         one_of("estimator", estimator, ESTIMATORS)
         x, tau = reals("x", x), real("tau", tau)
         shift = 0.0 if estimator == "glass" else _shift(self, estimator, None)(x.ravel()).reshape(x.shape)
         return self.survival(np.maximum(x - tau + shift, 0.0), tau)
 
     def error(self, tau: ArrayLike, estimator: str = "exact") -> Error:
-        """An estimator's `bias`, `variance`, `mse` and chance of a `zero` estimate, by quadrature.
+        """An estimator's `bias`, `variance`, `mse` and probability of a `zero` estimate, by quadrature.
 
         Parameters
         ----------
         tau : float or array
             The true time of the split.
         estimator : {"exact", "approximate", "glass", "untruncated"}
-            The last is GLASS − 1/L, which may be negative. It needs one lineage a species, and is then
+            The last is GLASS − 1/L, which may be negative. It needs one lineage per species, and is then
             unbiased (Theorem 8.1).
 
         Examples
@@ -155,7 +161,7 @@ class SpeciesPair:
         one_of("estimator", estimator, (*ESTIMATORS, "untruncated"))
         tau, designs = reals("tau", tau), _designs(self)
         if estimator == "untruncated" and max(designs.n_a.max(), designs.n_b.max()) > 1:
-            raise InputError("estimator 'untruncated' needs one lineage a species: n_a and n_b must be 1")
+            raise InputError("estimator 'untruncated' needs one lineage per species: n_a and n_b must be 1")
         shift = _shift(self, estimator, None) if estimator in METHODS else None
         times, columns = tau.ravel(), np.empty((len(fields(Error)), tau.size))
         for piece in designs.pieces(tau.size):
@@ -166,19 +172,84 @@ class SpeciesPair:
             mse = variance + bias**2
         return Error(*(_shaped(column, tau) for column in (bias, variance, mse, zero)))
 
-    def simulate(self, tau: ArrayLike, replicates: int, seed: int | np.random.Generator | None = 1) -> Floats:
+    def glass_survival(
+        self,
+        t: ArrayLike,
+        tau: ArrayLike,
+        migration: float = 0.0,
+        pulse: float = 0.0,
+        pulse_time: float = 0.0,
+        rate_cv: float = 0.0,
+    ) -> Any:
+        """P(GLASS time > t) when the split is at `tau`, with gene flow or unequal rates; `t` and `tau` broadcast.
+
+        It is ∏ over loci of E[S(t/r)], where S is the survival of one locus's first A–B coalescence and r is that
+        locus's rate. It is exact at any sample size with unequal rates, and up to 10 lineages per species with gene
+        flow. Larger samples with gene flow are refused: use `simulate`.
+
+        Parameters
+        ----------
+        t, tau : float or array
+            Times before the present, in coalescent units.
+        migration : float
+            The rate at which each lineage changes species, backwards in time, per coalescent unit, until `tau`.
+        pulse, pulse_time : float
+            At `pulse_time`, which must be below `tau`, each lineage in A moves to B with probability `pulse`.
+        rate_cv : float
+            The coefficient of variation of the loci's rates, which are gamma with mean 1. From 0 to 10.
+
+        Examples
+        --------
+        >>> SpeciesPair(loci=10).glass_survival([0.5, 1.9, 2.2], tau=2, migration=0.02).round(4)
+        array([0.9587, 0.6643, 0.087 ])
+        """
+        t, tau = _broadcast("t", reals("t", t), reals("tau", tau))
+        departure = Departure(migration, pulse, pulse_time, rate_cv)
+        departure.check_split(tau.min(initial=np.inf))
+        times, logs = t.ravel(), np.zeros(t.size)
+        for split in np.unique(tau).tolist():
+            here = tau.ravel() == split
+            for n_a, n_b, loci in _groups(self):
+                logs[here] += loci * Locus(n_a, n_b, self.size_a, self.size_b, split, departure).log_survival(
+                    times[here]
+                )
+        return _shaped(np.exp(logs), t)
+
+    def simulate(
+        self,
+        tau: ArrayLike,
+        replicates: int,
+        seed: int | np.random.Generator | None = 1,
+        *,
+        migration: float = 0.0,
+        pulse: float = 0.0,
+        pulse_time: float = 0.0,
+        rate_cv: float = 0.0,
+    ) -> Floats:
         """GLASS times of `replicates` simulated studies, in memory that does not grow with the loci.
 
-        An array of `tau` gives one row of replicates a time.
+        An array of `tau` gives one row of replicates per time. Gene flow and unequal rates are as in `glass_survival`,
+        at any sample size.
         """
-        tau, rng, designs = reals("tau", tau), generator(seed), _designs(self)
+        tau, rng = reals("tau", tau), generator(seed)
         replicates = whole("replicates", replicates, 1, MAX_REPLICATES)
+        departure, sizes = Departure(migration, pulse, pulse_time, rate_cv), (self.size_a, self.size_b)
+        departure.check_split(tau.min(initial=np.inf))
         times = np.full((tau.size, replicates), np.inf)
         for row, split in zip(times, tau.ravel().tolist(), strict=True):
-            for n_a, n_b, loci in zip(designs.n_a.tolist(), designs.n_b.tolist(), designs.loci, strict=True):
-                draws = overshoots(n_a, split / self.size_a, n_b, split / self.size_b, int(loci), replicates, rng)
-                np.minimum(row, split + draws, out=row)
+            for n_a, n_b, loci in _groups(self):
+                if departure.flows or departure.rate_cv:
+                    draws = glass_times((n_a, n_b), sizes, split, loci, replicates, rng, **vars(departure))
+                else:
+                    draws = split + overshoots(n_a, split / sizes[0], n_b, split / sizes[1], loci, replicates, rng)
+                np.minimum(row, draws, out=row)
         return times.reshape(*tau.shape, replicates)
+
+
+def _groups(pair: SpeciesPair) -> list[tuple[int, int, int]]:
+    """Each distinct n_A and n_B, with its number of loci."""
+    designs = _designs(pair)
+    return list(zip(designs.n_a.tolist(), designs.n_b.tolist(), map(round, designs.loci.tolist()), strict=True))
 
 
 def _designs(pair: SpeciesPair) -> Designs:
@@ -189,22 +260,22 @@ def _designs(pair: SpeciesPair) -> Designs:
     return Designs(n_a, n_b, counts * (pair.loci / counts.sum()), pair.size_a, pair.size_b)
 
 
-def _statistic(chance: float | None) -> Statistic:
-    """The v that V exceeds with this `chance`; with None, the mean of V."""
-    return Overshoot.mean if chance is None else partial(Overshoot.exceeded, chance=chance)
+def _statistic(probability: float | None) -> Statistic:
+    """The v that V exceeds with this `probability`; with None, the mean of V."""
+    return Overshoot.mean if probability is None else lambda overshoot: overshoot.exceeded(probability)
 
 
 @cached
-def _shift(pair: SpeciesPair, method: str, chance: float | None) -> Shift:
-    return _designs(pair).shift(method, _statistic(chance))
+def _shift(pair: SpeciesPair, method: str, probability: float | None) -> Shift:
+    return _designs(pair).shift(method, _statistic(probability))
 
 
-def _undo(pair: SpeciesPair, glass: Floats, method: str, chance: float | None = None) -> Any:
+def _undo(pair: SpeciesPair, glass: Floats, method: str, probability: float | None = None) -> Any:
     """The τ at which τ and the `_statistic` of V add up to `glass`."""
     times, designs, block = glass.flatten(), _designs(pair), 2**14
     if len(times) < _TABLE_BREAKS_EVEN < len(designs.loci):
-        return _shaped(times - [designs.correction(time, method, _statistic(chance)) for time in times], glass)
-    shift = _shift(pair, method, chance)
+        return _shaped(times - [designs.correction(time, method, _statistic(probability)) for time in times], glass)
+    shift = _shift(pair, method, probability)
     for start in range(0, len(times), block):
         times[start : start + block] -= shift.correction(times[start : start + block])
     return _shaped(times, glass)
