@@ -96,6 +96,8 @@ class GeneTrees:
         False if the trees came without branch lengths. Every branch then has length 1, and only the topologies count.
     unrooted
         Whether any tree was marked as unrooted, by ``[&U]``. Most programs write unrooted trees without that mark.
+    in_time
+        The loci whose lengths are known to be times and not substitutions per site, because MrBayes dated them.
     notes
         What the reader did, in sentences.
 
@@ -122,6 +124,7 @@ class GeneTrees:
     non_clock: bool = False
     has_lengths: bool = True
     unrooted: bool = False
+    in_time: frozenset[int] = frozenset()
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:

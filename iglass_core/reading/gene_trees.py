@@ -2,15 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
+from itertools import compress
 
 import numpy as np
 
 from .._support.checks import Floats, InputError, Ints, one_of
 from ..trees import GeneTrees
 from .newick import Forest
-from .posteriors import Posterior, drop_burn_in, group_loci, is_posterior, name_loci
-from .sources import Source, Upload, counted, listed, name_of, read_text, refusal
+from .posteriors import Kept, group_loci, keep
+from .sources import Source, Upload, counted, distinct_sources, listed, name_of, read_text, refusal
 from .tree_files import MAX_TREES, TreeText, find_trees, parse_trees, translated
 
 MAX_BYTES = 500_000_000
@@ -27,17 +27,17 @@ def read_gene_trees(
     max_bytes: int = MAX_BYTES,
     progress: Callable[[float], None] | None = None,
 ) -> GeneTrees:
-    """Read gene trees in Newick, NEXUS or the output of ms, gzipped or not.
+    """Read gene trees in Newick, NEXUS, the output of ms or a RevBayes trace, gzipped or not.
 
     Parameters
     ----------
     *paths
         Files, or lists of them.
     each_tree
-        "locus" makes each tree a locus, and "sample" makes each file the posterior of one locus. By default a file is a
-        posterior if its trees are named ``STATE_n``, ``gen.n`` or ``rep.n``.
+        "locus" makes each tree a locus, and "sample" makes each file the posterior of one locus. By default, the
+        posteriors of BEAST, MrBayes, RevBayes and BPP, and the bootstrap files of IQ-TREE and RAxML, are recognised.
     non_clock
-        Opt in to half path lengths. Without this, here or there, `infer` refuses trees whose tips are not level.
+        Do not assume a molecular clock when these trees are dated.
     max_bytes
         The most text to accept from one file, and to keep from all.
     progress
@@ -46,7 +46,8 @@ def read_gene_trees(
     Returns
     -------
     GeneTrees
-        With lengths in the files' own units, divided by any ``[rate]`` before a tree. Its notes say what was done.
+        With lengths in the files' own units, divided by any ``[rate]`` or MrBayes clock rate before a tree. Its notes
+        say what was done.
 
     Raises
     ------
@@ -60,40 +61,29 @@ def read_gene_trees(
     """
     one_of("each_tree", each_tree, (None, "locus", "sample"))
     report = progress or (lambda share: None)
-    sources = _sources(paths)
-    files: list[Posterior | list[TreeText]] = []
+    sources = distinct_sources(paths)
+    files: list[Kept] = []
     skipped: Counter[str] = Counter()
-    chains: list[str] = []
     size = tips = count = 0
     for source in sources:
         name = name_of(source)
         found = find_trees(name, read_text(source, max_bytes).encode(errors="replace"))
         if found.skipped:
             skipped[name] += found.skipped
-        kept = found.trees
-        if each_tree == "sample" or (each_tree is None and is_posterior(kept)):
-            files.append(posterior := drop_burn_in(kept, len(sources)))
-            kept = posterior.samples
-        else:
-            files.append(kept)
-            chains += [name] * (found.from_a_chain and each_tree is None)
+        files.append(keep(name, found, each_tree, len(sources)))
+        kept = files[-1].trees
         size, tips, count = size + sum(len(tree.text) for tree in kept), tips + _count_tips(kept), count + len(kept)
         for total, limit, unit in ((size, max_bytes, "bytes"), (tips, MAX_TIPS, "tips"), (count, MAX_TREES, "trees")):
             if total > limit:
                 raise InputError(f"with {name}, the input passes the limit of {limit:,} {unit} in all.")
         report(0.25 * len(files) / len(sources))
 
-    loci, notes = group_loci(files)
-    if chains:
-        notes.append(
-            f"Each tree of {listed(chains)} was taken as a locus, but they look like one locus's posterior. If so, "
-            "give its samples with --each-tree sample."
-        )
+    loci, names, notes = group_loci(files, each_tree)
     if skipped:
         notes.append(
             f"Skipped {counted(skipped.total(), 'line')} of other text between the trees of {listed(skipped)}."
         )
-    return _assemble(loci, notes, bool(non_clock), report)
+    return _assemble(loci, names, notes, bool(non_clock), report)
 
 
 def parse_gene_trees(
@@ -117,22 +107,6 @@ def parse_gene_trees(
     return read_gene_trees(sources, each_tree=each_tree, non_clock=non_clock, max_bytes=max_bytes, progress=progress)
 
 
-def _sources(paths: Iterable[Source | Iterable[Source]]) -> list[Source]:
-    sources: list[Source] = []
-    for path in paths:
-        sources += path if isinstance(path, Iterable) and not isinstance(path, str | bytes) else [path]
-    if not sources:
-        raise InputError("no tree was given: name at least one file of gene trees")
-    seen = set()
-    for source in sources:
-        name = name_of(source)
-        identity = source if isinstance(source, Upload) else Path(name).resolve()
-        if identity in seen:
-            raise InputError(f"{name} is given twice, which would count its loci twice. Give it once.")
-        seen.add(identity)
-    return sources
-
-
 def _count_tips(trees: list[TreeText]) -> int:
     tips = [tree.masked.count(b",") + 1 for tree in trees]
     if max(tips) > MAX_TIPS_A_TREE:
@@ -142,45 +116,40 @@ def _count_tips(trees: list[TreeText]) -> int:
 
 
 def _assemble(
-    loci: list[list[TreeText]], notes: list[str], non_clock: bool, report: Callable[[float], None]
+    loci: list[list[TreeText]],
+    names: tuple[str, ...],
+    notes: list[str],
+    non_clock: bool,
+    report: Callable[[float], None],
 ) -> GeneTrees:
     trees = [tree for samples in loci for tree in samples]
-    for samples in loci:
-        if odd := next((tree for tree in samples if tree.rate != samples[0].rate), None):
-            raise refusal(odd.file, odd.line, "the samples of one locus have different rates in brackets before them.")
-    rates = np.array([float(samples[0].rate or 1) for samples in loci])
-    if rated := sum(bool(samples[0].rate) for samples in loci):
-        notes.append(
-            f"Took the number in brackets before a tree as its locus's rate, and divided the lengths by it, for "
-            f"{rated:,} of {counted(len(loci), 'locus', 'loci')}."
-        )
     locus = np.repeat(np.arange(len(loci)), [len(samples) for samples in loci])
+    rates, in_time, rate_notes = _rates(loci)
+    divisors = rates[locus] * [tree.clock_rate or 1.0 for tree in trees]
     offsets = np.cumsum([0] + [tree.masked.count(b",") + 1 for tree in trees])
     tips = np.empty(offsets[-1], dtype=np.int64)
     gaps, depths, gap_depths = (np.empty(offsets[-1]) for _ in range(3))
     precision = np.empty(len(trees))
     bare = np.zeros(len(trees), dtype=bool)
     labels: dict[str, int] = {}
+    negative = 0
 
     for low, high in _chunks(trees):
         forest = parse_trees(trees[low:high])
         bare[low + forest.bare] = True
+        negative += int((forest.length < 0).sum())
         span = slice(offsets[low], offsets[high])
-        rate = np.repeat(rates[locus[low:high]], np.diff(offsets[low : high + 1]))
+        divisor = np.repeat(divisors[low:high], np.diff(offsets[low : high + 1]))
         tips[span] = _tip_labels(forest, trees[low:high], offsets[low : high + 1] - offsets[low], labels)
-        gaps[span] = np.where(forest.forks < 0, np.inf, forest.height[forest.forks]) / rate
-        gap_depths[span] = np.where(forest.forks < 0, -np.inf, forest.depth[forest.forks]) / rate
-        depths[span] = forest.depth[forest.tips] / rate
-        precision[low:high] = _precision(forest) / rates[locus[low:high]]
+        gaps[span] = np.where(forest.forks < 0, np.inf, forest.height[forest.forks]) / divisor
+        gap_depths[span] = np.where(forest.forks < 0, -np.inf, forest.depth[forest.forks]) / divisor
+        depths[span] = forest.depth[forest.tips] / divisor
+        precision[low:high] = _precision(forest) / divisors[low:high]
         report(0.25 + 0.75 * high / len(trees))
 
-    if bare.any() and not bare.all():
-        odd, other = trees[bare.argmax()], trees[bare.argmin()]
-        cause = (
-            f"this tree has no branch lengths, but the one on line {other.line} of {other.file} has them. Dating needs "
-            "lengths on every tree. Leave out the trees without lengths."
-        )
-        raise refusal(odd.file, odd.line, cause)
+    _refuse_some_without_lengths(trees, bare)
+    if negative:
+        rate_notes.append(f"Collapsed {counted(negative, 'branch', 'branches')} of negative length to length 0.")
     far, near = np.maximum.reduceat(depths, offsets[:-1]), np.minimum.reduceat(depths, offsets[:-1])
     return GeneTrees(
         labels=tuple(labels),
@@ -190,7 +159,7 @@ def _assemble(
         depths=depths,
         gap_depths=gap_depths,
         locus=locus,
-        locus_names=name_loci(loci),
+        locus_names=names,
         rates=rates,
         precision=precision,
         off_level=(far - near) / np.where(far > 0, far, 1.0),
@@ -199,8 +168,43 @@ def _assemble(
         non_clock=non_clock,
         has_lengths=not bare.any(),
         unrooted=any(tree.unrooted for tree in trees),
-        notes=tuple(notes),
+        in_time=in_time,
+        notes=(*notes, *rate_notes),
     )
+
+
+def _rates(loci: list[list[TreeText]]) -> tuple[Floats, frozenset[int], list[str]]:
+    """The rate written before each locus's trees, the loci that MrBayes has dated, and notes on both."""
+    for first, *samples in loci:
+        for tree in samples:
+            if tree.rate != first.rate or bool(tree.clock_rate) != bool(first.clock_rate):
+                cause = "the samples of one locus differ in the rate or the clock rate in brackets before them."
+                raise refusal(tree.file, tree.line, cause)
+    firsts, notes = [samples[0] for samples in loci], []
+    all_loci = counted(len(loci), "locus", "loci")
+    if rated := sum(bool(tree.rate) for tree in firsts):
+        notes.append(
+            "Took the number in brackets before a tree as its locus's rate, and divided the lengths by it, for "
+            f"{rated:,} of {all_loci}."
+        )
+    if clocked := sum(bool(tree.clock_rate) for tree in firsts):
+        notes.append(
+            f"Divided each tree's lengths by MrBayes' clock rate for {clocked:,} of {all_loci}, so that they are "
+            "times in the unit of that analysis."
+        )
+    # A consensus that lists ages already has times for lengths.
+    dated = (tree.clock_rate or (tree.name.startswith("con_") and b"age_mean=" in tree.text) for tree in firsts)
+    return np.array([float(tree.rate or 1) for tree in firsts]), frozenset(compress(range(len(loci)), dated)), notes
+
+
+def _refuse_some_without_lengths(trees: list[TreeText], bare: np.ndarray) -> None:
+    if bare.any() and not bare.all():
+        odd, other = trees[bare.argmax()], trees[bare.argmin()]
+        cause = (
+            f"this tree has no branch lengths, but the one on line {other.line} of {other.file} has them. Dating needs "
+            "lengths on every tree. Leave out the trees without lengths."
+        )
+        raise refusal(odd.file, odd.line, cause)
 
 
 def _chunks(trees: list[TreeText]) -> Iterator[tuple[int, int]]:

@@ -4,15 +4,18 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from pathlib import PurePath
+from itertools import pairwise
+from pathlib import PurePath, PureWindowsPath
 
 import numpy as np
 
 from .._support.checks import Floats, InputError
 from ..trees import GeneTrees, Locus
+from .programs import origin_of
 from .sources import Source, Upload, counted, listed, name_of, refusal
 from .tables import Row, lacks_a_corner, spelling, split_rows, squeezed, table_text, words
-from .tree_files import NUMBER, file_stem
+from .tree_files import NUMBER
+from .units import check_units
 
 _HEADINGS = {
     "rate": {"rate", "rates"},
@@ -91,9 +94,23 @@ def read_loci_table(source: Source | bytes) -> LociTable:
 
 
 def locus_information(
-    trees: GeneTrees, loci: LociTable | Mapping[str, Locus] | Source | bytes | None = None
+    trees: GeneTrees,
+    loci: LociTable | Mapping[str, Locus] | Source | bytes | None = None,
+    file_rates: Mapping[str, float] | None = None,
 ) -> LocusInformation:
     """The rate and the size factor of each locus of `trees`. Both are 1 for a locus that the table leaves out.
+
+    Parameters
+    ----------
+    loci
+        A locus table, or a `Locus` for each locus's name.
+    file_rates
+        The rate of all the trees in each file, from STEM's settings: `Assignment.file_rates`.
+
+    Raises
+    ------
+    ValueError
+        If the table does not fit the trees, or the loci seem to be in different units.
 
     Examples
     --------
@@ -102,31 +119,71 @@ def locus_information(
     array([1.  , 0.75])
     """
     rates, factors = np.ones(trees.loci), np.ones(trees.loci)
-    if loci is None:
-        return LocusInformation(rates, factors)
+    by_file, notes = _rates_by_file(trees, file_rates or {})
+    rates[list(by_file)] = list(by_file.values())
+    in_table: dict[int, Locus] = {}
+    if loci is not None:
+        table = _table(loci)
+        in_table, table_notes = _match(trees, table)
+        notes += table_notes
+        for i, locus in in_table.items():
+            if locus.rate != 1 and (rates[i] != 1 or trees.rates[i] != 1 or i in trees.in_time):
+                raise InputError(
+                    f"locus {listed([trees.locus_names[i]])} has a rate both in {table.name} and "
+                    f"{'in the settings of STEM' if i in by_file else 'before its tree'}. Give it in one place."
+                )
+            rates[i], factors[i] = rates[i] * locus.rate, locus.size_factor
+    notes += check_units(trees, rates, in_table.keys() | by_file.keys())
+    return LocusInformation(rates, factors, tuple(notes))
+
+
+def _table(loci: LociTable | Mapping[str, Locus] | Source | bytes) -> LociTable:
     if isinstance(loci, Mapping):
         if not all(isinstance(locus, Locus) for locus in loci.values()):
             raise TypeError("loci must be the path of a table, or map each locus's name to a Locus")
-        loci = LociTable({str(key): locus for key, locus in loci.items()})
-    table = loci if isinstance(loci, LociTable) else read_loci_table(loci)
+        return LociTable({str(key): locus for key, locus in loci.items()})
+    return loci if isinstance(loci, LociTable) else read_loci_table(loci)
 
+
+def _rates_by_file(trees: GeneTrees, file_rates: Mapping[str, float]) -> tuple[dict[int, float], list[str]]:
+    """What is still to divide each locus in a file that STEM's settings list, and a note.
+
+    As in STEM, a file's rate replaces the rates before its trees, unless it is 0.
+    """
+    by_name = {PureWindowsPath(file).name: rate for file, rate in file_rates.items()}  # splits at / and at \\
+    names = {file: PurePath(file).name for file in set(trees.files)}
+    unlisted = sorted(name for name in names.values() if name not in by_name)
+    if unlisted and set(file_rates.values()) - {0, 1}:
+        raise InputError(
+            f"STEM's settings give rates to the files {listed(file_rates)}, but none to {listed(unlisted)}. List each "
+            "file of gene trees there by its name."
+        )
+    if len(by_name) < len(file_rates) and len(set(file_rates.values())) > 1:
+        raise InputError("STEM's settings give rates to files of one name in several folders. Name each differently.")
+    rates = {
+        locus: rate / trees.rates[locus]
+        for file, locus in zip(trees.files, trees.locus.tolist(), strict=False)
+        if (rate := by_name.get(names[file]))
+    }
+    if all(rate == 1 for rate in rates.values()):
+        return rates, []
+    return rates, [f"Took the rates of {counted(len(rates), 'locus', 'loci')} from the files in STEM's settings."]
+
+
+def _match(trees: GeneTrees, table: LociTable) -> tuple[dict[int, Locus], list[str]]:
+    """What `table` says of each locus that it lists, by the locus's index, and notes."""
     if table.in_order and len(table.loci) != trees.loci:
         raise InputError(f"{table.name} has {len(table.loci):,} lines for {trees.loci:,} loci. {_FORM}")
+    _refuse_the_shells_order(trees, table)
     index = {key: i for i, key in enumerate(table.loci)} if table.in_order else _index(trees)
     given: dict[int, str] = {}
     unknown = []
-    for key, locus in table.loci.items():
+    for key in table.loci:
         i = index.get(spelling(key))
         if i is None:
             unknown.append(key)
-            continue
-        if given.setdefault(i, key) != key:
+        elif given.setdefault(i, key) != key:
             raise InputError(f"{table.name} lists one locus twice, as {listed([given[i], key])}. Keep one line.")
-        if locus.rate != 1 and trees.rates[i] != 1:
-            raise InputError(
-                f"locus {listed([key])} has a rate both in {table.name} and before its tree. Give it in one place."
-            )
-        rates[i], factors[i] = locus.rate, locus.size_factor
 
     notes = [f"{table.name} was applied to {counted(len(given), 'locus', 'loci')}.", *table.notes]
     absent = [name for i, name in enumerate(trees.locus_names) if i not in given]
@@ -139,7 +196,21 @@ def locus_information(
         notes.append(f"{table.name} also lists loci that are not among the trees: {listed(unknown)}.")
     if absent:
         notes.append(f"Loci not in the table were taken as autosomal, with rate 1: {listed(absent)}.")
-    return LocusInformation(rates, factors, tuple(notes))
+    return {i: table.loci[key] for i, key in given.items()}, notes
+
+
+def _refuse_the_shells_order(trees: GeneTrees, table: LociTable) -> None:
+    """A shell lists gene10 before gene2, and then "locus 2" could mean either of them."""
+    by_position = table.in_order or any(key.isdecimal() and key not in trees.locus_names for key in table.loci)
+    if not by_position or len(set(trees.files)) < 2:
+        return
+    for position, names in enumerate(pairwise(trees.locus_names), 1):
+        one, other = (re.fullmatch(r"(.*?)([0-9]+)(\D*)", name) for name in names)
+        if one and other and one.group(1, 3) == other.group(1, 3) and len(one[2]) > len(other[2]):
+            raise InputError(
+                f"{table.name} gives the loci by number or in order, but {listed(names[:1])} is file {position} and "
+                f"{listed(names[1:])} comes after it. Call each locus by its name, in a column headed 'locus'."
+            )
 
 
 def _index(trees: GeneTrees) -> dict[str, int]:
@@ -149,7 +220,8 @@ def _index(trees: GeneTrees) -> dict[str, int]:
         by_file[file].add(locus)
     by_alias: defaultdict[str, set[int]] = defaultdict(set)
     for file, loci in by_file.items():
-        for alias in (file, PurePath(file).name, file_stem(file)):
+        path = PurePath(file)
+        for alias in (file, path.name, PurePath(file.removesuffix(".gz")).stem, path.suffix[1:], origin_of(file).locus):
             by_alias[spelling(alias)] |= loci
     index = {alias: min(loci) for alias, loci in by_alias.items() if len(loci) == 1}
     if not any(name.isdecimal() for name in trees.locus_names):

@@ -65,12 +65,20 @@ def table_entries(name: str, rows: list[Row], known: Collection[str]) -> tuple[l
         lists = [(line, one, cells[first]) for line, cells in rows for one in cells[first + 1 :] if one]
         return lists, [f"Each line of {name} was read as a species followed by its individuals."]
 
+    if not heading.cells and len(best) == 2 and all(_is_caret_label(row, best, known) for row in used):
+        best = best[:1]  # BPP's map has the individual first
     if lacks_a_corner(heading, used):
         moved = Row(heading.line, ["", *heading.cells])
         heading = max(moved, heading, key=lambda row: any(words(row.cell(c)) & _ANY_INDIVIDUAL_HEADING for c in best))
     individuals, species = _columns(name, used, heading, best, found)
     entries = [(row.line, one, row.cell(species)) for row in rows for one in _individuals(row.cell(individuals), known)]
     return entries, [f"In {name}, column {individuals + 1} holds the individuals and column {species + 1} the species."]
+
+
+def _is_caret_label(row: Row, columns: list[int], known: Collection[str]) -> bool:
+    """Whether the cells in two `columns` are the two sides of one tip label, such as Pan^p1."""
+    one, other = (spelling(row.cell(column)) for column in columns)
+    return f"{one}^{other}" in known or f"{other}^{one}" in known
 
 
 def _is_wide(top: Row, found: dict[int, set[str]]) -> bool:

@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from .._support.checks import Floats, InputError, Ints
+from ..trees import LEVEL_TOLERANCE
 
 MAX_LEVELS = 100_000
 MAX_LENGTH = 1e100
@@ -46,7 +47,7 @@ class Forest:
     """The nodes of some trees, children first and left to right, so that each tree ends with its root."""
 
     parent: Ints  # -1 at a root
-    length: Floats  # 0 at a root
+    length: Floats  # as written, and so perhaps below 0; 0 at a root
     height: Floats  # the largest distance to a tip below
     depth: Floats  # the distance from the root
     start: Ints  # a node's own text runs from its label or ")" up to the next "," or ")" or ";"
@@ -96,10 +97,11 @@ def unquote(word: bytes, position: int | np.integer) -> str:
     return label.strip()
 
 
-def parse(text: bytes, masked: bytes, *, need_lengths: bool = True) -> Forest:
+def parse(text: bytes, masked: bytes, *, estimated: bool = False) -> Forest:
     """Parse UTF-8 trees, each ended by a semicolon. `masked` is ``mask(text)``.
 
-    Without `need_lengths`, a tree that has no lengths at all is read with every length 1.
+    `estimated` accepts what programs write for estimated trees. A tree with no lengths at all gets every length 1,
+    and a branch with an explicable negative length is collapsed (see `_unexplained`).
     """
     kind, start, stop, numbers = _tokens(masked)
     level = np.cumsum((kind == _OPEN).astype(np.int64) - (kind == _CLOSE))
@@ -113,13 +115,18 @@ def parse(text: bytes, masked: bytes, *, need_lengths: bool = True) -> Forest:
     level = level[token]
     firsts = np.flatnonzero(np.roll(level, 1) == 0)
     bare = ~np.logical_or.reduceat(measured & (level > 0), firsts)
-    if not need_lengths:
+    if estimated:
         length[np.repeat(bare, np.diff(firsts, append=len(level)))] = 1.0
     length[level == 0] = 0.0
-    _check_lengths(text, length, start[token], start[closer])
+    _check_lengths(text, length, np.isnan(length) if estimated else ~(length >= 0), start[token], start[closer])
 
-    parent, height, depth = _link(level, length)
-    tips = np.flatnonzero(kind[token] == _TIP)
+    parent, rows = _link(level)
+    is_tip = kind[token] == _TIP
+    height, depth = _sums(parent, rows, length)
+    if length.min() < 0:
+        _check_lengths(text, length, _unexplained(length, depth, is_tip, firsts), start[token], start[closer])
+        height, depth = _sums(parent, rows, _collapsed(parent, rows, length))
+    tips = np.flatnonzero(is_tip)
     label, labels = _labels(text, start[token[tips]], stop[token[tips]])
     forks = parent[kind[closer] != _CLOSE]
     return Forest(
@@ -197,14 +204,13 @@ def _lengths(numbers: list[bytes], start: Ints) -> Floats:
     return lengths + 0.0  # -0.0 becomes 0.0
 
 
-def _check_lengths(text: bytes, length: Floats, start: Ints, stop: Ints) -> None:
-    wrong = ~(length >= 0)
+def _check_lengths(text: bytes, length: Floats, wrong: np.ndarray, start: Ints, stop: Ints) -> None:
     if not wrong.any():
         return
     at = wrong.argmax()
     own = text[start[at] : stop[at]].strip().decode()
     if length[at] < 0:
-        cause = f"a branch length is negative, at {own!r:.60}. Use trees estimated with a clock, or set it to 0."
+        cause = f"a branch length is negative, at {own!r:.60}. Estimate this tree again, or set the length to 0."
     elif own[0].isdigit() and re.search(rb":\s*\d+,$", text[max(start[at] - 40, 0) : start[at]]):
         cause = f"a length seems to have a decimal comma, before {own!r:.60}. Write lengths with a decimal point."
     else:
@@ -212,20 +218,45 @@ def _check_lengths(text: bytes, length: Floats, start: Ints, stop: Ints) -> None
     raise NewickError(cause, start[at])
 
 
-def _link(level: Ints, length: Floats) -> tuple[Ints, Floats, Floats]:
-    """Parents, heights and depths. Sums run along the branches, so the order of children cannot change a digit."""
+def _link(level: Ints) -> tuple[Ints, list[Ints]]:
+    """Each node's parent, and the nodes of each level below the roots, from the top down."""
     order = np.argsort(level, kind="stable")
     key = level[order] * len(level) + order
     parent = np.empty_like(order)
     parent[order] = order[np.searchsorted(key, key - len(level))]  # the next node one level up
     parent[level == 0] = -1
-    rows = [order[low:high] for low, high in pairwise(np.cumsum(np.bincount(level)).tolist())]
-    height, depth = np.zeros(len(level)), np.zeros(len(level))
+    return parent, [order[low:high] for low, high in pairwise(np.cumsum(np.bincount(level)).tolist())]
+
+
+def _sums(parent: Ints, rows: list[Ints], length: Floats) -> tuple[Floats, Floats]:
+    """Heights and depths. Sums run along the branches, so the order of children cannot change a digit."""
+    height, depth = np.zeros(len(parent)), np.zeros(len(parent))
     for row in rows:
         depth[row] = depth[parent[row]] + length[row]
     for row in reversed(rows):
         np.maximum.at(height, parent[row], height[row] + length[row])
-    return parent, height, depth
+    return height, depth
+
+
+def _unexplained(length: Floats, depth: Floats, is_tip: np.ndarray, firsts: Ints) -> np.ndarray:
+    """The negative lengths that are mistakes.
+
+    Rounding and neighbour joining leave lengths just below 0. A summary tree with mean node heights can put a rare
+    clade well above its parent, but its tips stay level.
+    """
+    sizes = np.diff(firsts, append=len(length))
+    far = np.repeat(np.maximum.reduceat(np.where(is_tip, depth, 0.0), firsts), sizes)
+    near = np.repeat(np.minimum.reduceat(np.where(is_tip, depth, np.inf), firsts), sizes)
+    level = (far - near <= LEVEL_TOLERANCE * far) & (far > 0)
+    return (length < -LEVEL_TOLERANCE * far) & (is_tip | ~level)
+
+
+def _collapsed(parent: Ints, rows: list[Ints], length: Floats) -> Floats:
+    """The lengths once each node that lies above its parent has moved down to it. The nodes below stay in place."""
+    rest = length.copy()
+    for row in rows:
+        rest[row] += np.minimum(rest[parent[row]], 0.0)
+    return np.maximum(rest, 0.0)
 
 
 def _labels(text: bytes, start: Ints, stop: Ints) -> tuple[Ints, list[str]]:

@@ -32,6 +32,23 @@ def name_of(source: Source) -> str:
     return source.name if isinstance(source, Upload) else os.fspath(source)
 
 
+def distinct_sources(paths: Iterable[Source | Iterable[Source]]) -> list[Source]:
+    """The files in `paths`, which may hold lists of them. A file that is given twice is refused."""
+    sources: list[Source] = []
+    for path in paths:
+        sources += path if isinstance(path, Iterable) and not isinstance(path, str | bytes) else [path]
+    if not sources:
+        raise InputError("no tree was given: name at least one file of gene trees or alignments")
+    seen = set()
+    for source in sources:
+        name = name_of(source)
+        identity = source if isinstance(source, Upload) else Path(name).resolve()
+        if identity in seen:
+            raise InputError(f"{name} is given twice, which would count its loci twice. Give it once.")
+        seen.add(identity)
+    return sources
+
+
 def refusal(name: str, line: int, cause: str) -> InputError:
     """The error for a fault on one line of a file."""
     return InputError(f"{name}, line {line}: {cause}")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from .._support.checks import InputError, Ints
 from ..trees import GeneTrees
 from .newick import CONTROL
 from .sources import Source, counted, listed
-from .species_map import SpeciesMap, look_up, read_species_map
+from .species_map import SpeciesMap, look_up, read_species_map, refuse_respellings
 from .tables import spelling
 
 _NUMBERED = re.compile(r"[A-Za-z]*\d+[A-Za-z]?")
@@ -18,11 +18,15 @@ _NUMBERED = re.compile(r"[A-Za-z]*\d+[A-Za-z]?")
 
 @dataclass(frozen=True, eq=False)
 class Assignment:
-    """Label i of the trees belongs to species ``names[index[i]]``. The names are sorted."""
+    """Label i of the trees belongs to species ``names[index[i]]``. The names are sorted.
+
+    `file_rates` holds the rate of each file of trees, if the map was STEM's settings.
+    """
 
     names: tuple[str, ...]
     index: Ints
     notes: tuple[str, ...]
+    file_rates: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def species(self) -> tuple[str, ...]:
@@ -62,7 +66,7 @@ def assign_species(
     ----------
     species
         A dict from label to species, or a map file (a path, bytes, an `Upload` or a `SpeciesMap`). Without one, each
-        label is a species and ``a1^A`` means A.
+        label is a species, and both ``a1^A`` and ``A^a1`` mean A.
     split
         In place of a map: the species is what stands before the last of this character in a label.
 
@@ -80,7 +84,7 @@ def assign_species(
     elif species is None:
         found = _by_label(labels)
     elif isinstance(species, SpeciesMap):
-        found = SpeciesMap(look_up("the species map", species.species, labels), species.notes)
+        found = replace(species, species=look_up("the species map", species.species, labels))
     elif isinstance(species, Mapping):
         for label, name in species.items():
             if not (isinstance(label, str) and isinstance(name, str) and name.strip()):
@@ -90,13 +94,16 @@ def assign_species(
         found = read_species_map(species, labels)
 
     found = _spelled_alike(found)
+    if species is None:
+        refuse_respellings("the set of tip labels", dict.fromkeys(found.species.values()))
     names = sorted(set(found.species.values()))
     if len(names) < 2:
         raise InputError(f"every tip is of one species, {listed(names)}. A species tree needs at least two species.")
     if unprintable := [name for name in names if CONTROL.search(name)]:
         raise InputError(f"a species name has a tab, line break or other control character: {listed(unprintable)}")
     number = {name: i for i, name in enumerate(names)}
-    return Assignment(tuple(names), np.array([number[found.species[label]] for label in labels]), found.notes)
+    index = np.array([number[found.species[label]] for label in labels])
+    return Assignment(tuple(names), index, found.notes, found.file_rates)
 
 
 def _spelled_alike(found: SpeciesMap) -> SpeciesMap:
@@ -109,7 +116,8 @@ def _spelled_alike(found: SpeciesMap) -> SpeciesMap:
     note = (
         f"{listed(others)} and {listed(kept[spelling(name)] for name in others)} were taken as spellings of one name."
     )
-    return SpeciesMap({label: kept[spelling(name)] for label, name in found.species.items()}, (*found.notes, note))
+    species = {label: kept[spelling(name)] for label, name in found.species.items()}
+    return replace(found, species=species, notes=(*found.notes, note))
 
 
 def _by_rule(labels: Sequence[str], character: str) -> SpeciesMap:
@@ -125,7 +133,19 @@ def _by_rule(labels: Sequence[str], character: str) -> SpeciesMap:
     return SpeciesMap(species, tuple(notes))
 
 
+def _species_come_first(labels: Sequence[str]) -> bool:
+    """Whether the labels look like Pan^p1, as BPP simulates them: a different numbered individual follows each ^."""
+    before, _, after = zip(*(label.rpartition("^") for label in labels), strict=True)
+    if not all(before) or len(set(before)) < 2 or len(set(after)) < len(labels):
+        return False
+    numbered_before, numbered_after = (all(re.search(r"\d", part) for part in side) for side in (before, after))
+    return numbered_after and (len(set(before)) < len(labels) or not numbered_before)
+
+
 def _by_label(labels: Sequence[str]) -> SpeciesMap:
+    if _species_come_first(labels):
+        note = "In each label, the part before ^ was taken as the species, and the part after it as the individual."
+        return SpeciesMap({label: split_label(label, "^") for label in labels}, (note,))
     species = {label: label.rpartition("^")[2] or label for label in labels}
     if carets := sum(species[label] != label for label in labels):
         note = f"In {counted(carets, 'label')}, the part after ^ was taken as the species."

@@ -2,23 +2,27 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from .._support.checks import InputError
 from .map_layouts import labels_in, table_entries
 from .sources import Source, Upload, counted, listed, name_of, refusal
 from .tables import SEPARATORS, Row, spelling, split_rows, squeezed, table_text, unquoted
+from .tree_files import NUMBER
 
+_BPP_COMMENT = re.compile(r"^[ \t]*+\*(?:[ \t*].*)?$|[ \t]\* [^\t,;\n]*+$", re.MULTILINE)
+_END_MARK = re.compile(r"^[ \t]*+//", re.MULTILINE)  # users of BPP keep notes below it
 _NO_SPECIES = {"", "?", "-", "NA", "NAN", "N/A", "#N/A", "#REF!", "#NAME?", "#VALUE!"}
 
 
 @dataclass(frozen=True)
 class SpeciesMap:
-    """The species of each tip label, and what the reader did."""
+    """The species of each tip label, what the reader did, and the rate of each file that STEM's settings list."""
 
     species: Mapping[str, str]
     notes: tuple[str, ...] = ()
+    file_rates: Mapping[str, float] = field(default_factory=dict)
 
 
 def read_species_map(source: Source | bytes, labels: Sequence[str]) -> SpeciesMap:
@@ -37,10 +41,11 @@ def read_species_map(source: Source | bytes, labels: Sequence[str]) -> SpeciesMa
     {'a1': 'A', 'a2': 'A', 'b1': 'B'}
     """
     source = Upload("the species map", source) if isinstance(source, bytes) else source
-    name, text = name_of(source), _map_part(table_text(source))
+    name, text = name_of(source), _BPP_COMMENT.sub("", table_text(source))
     known = {spelling(key) for label in labels for key in _keys(label)}
-    readings = (_rows(name, text, separator) for separator in SEPARATORS if separator in text or separator == " ")
-    rows = max(readings, key=lambda rows: len(labels_in((cell for row in rows for cell in row.cells), known)))
+    rows = _best_rows(name, _map_part(text), known)
+    if (end := _END_MARK.search(text)) and _cover(above := _best_rows(name, text[: end.start()], known), labels):
+        rows = above
     if not any(labels_in(row.cells, known) for row in rows):
         raise InputError(
             f"{name} gives a species for none of the trees' tip labels, such as {listed(labels[:3])}. Write one "
@@ -60,10 +65,10 @@ def read_species_map(source: Source | bytes, labels: Sequence[str]) -> SpeciesMa
         elif species.setdefault(individual, group) != group:
             both = listed([species[individual], group])
             raise refusal(name, line, f"{listed([individual])} is listed under two species: {both}. Keep one.")
-    _refuse_respellings(name, species.values())
+    refuse_respellings(name, species.values())
     if unused:
         notes.append(f"{name} lists {counted(len(unused), 'name')} that no tree has: {listed(unused)}.")
-    return SpeciesMap(look_up(name, species | unused, labels), tuple(notes))
+    return SpeciesMap(look_up(name, species | unused, labels), tuple(notes), _file_rates(name, text))
 
 
 def look_up(name: str, species: Mapping[str, str], labels: Sequence[str]) -> dict[str, str]:
@@ -97,7 +102,8 @@ def _loose(name: str) -> str:
     return re.sub(r"[\W_]", "", name).casefold().lstrip("0")
 
 
-def _refuse_respellings(name: str, species: Iterable[str]) -> None:
+def refuse_respellings(name: str, species: Iterable[str]) -> None:
+    """Refuse two species whose names differ only by letter case. `name` says where they come from."""
     seen: dict[str, str] = {}
     for group in species:
         other = seen.setdefault(spelling(group).casefold(), group)
@@ -112,10 +118,42 @@ def _map_part(text: str) -> str:
     if block := re.search(r"(?:\A\s*|\s-a\s*)<([^<>:]*+:[^<>]*+)>", text):
         lists = re.sub(r"([,:])\s+", r"\1", block[1])
         return "\n" * text.count("\n", 0, block.start(1)) + re.sub(r";[ \t]*\n?", "\n", lists)
-    if block := re.search(r"^species:[ \t]*\n((?:[ \t#].*\n?|\n)++)", text, flags=re.MULTILINE):
+    if block := _section("species", text):
         lists = re.sub(r"[ \t]#.*|[\[\]]", "", block[1])
         return "\n" * text.count("\n", 0, block.start(1)) + re.sub(r",\s*\n(?!.*:)", ",", lists)
     return text
+
+
+def _section(key: str, text: str) -> re.Match[str] | None:
+    """The indented lines below `key` in STEM's settings."""
+    return re.search(rf"^{key}:[ \t]*\n((?:[ \t#].*\n?|\n)++)", text, flags=re.MULTILINE)
+
+
+def _file_rates(name: str, text: str) -> dict[str, float]:
+    block = _section("files", text)
+    if not block or not _section("species", text):
+        return {}
+    rates = {}
+    for line, entry in enumerate(block[1].split("\n"), text.count("\n", 0, block.start(1)) + 1):
+        if entry := re.sub(r"(^|\s)#.*", "", entry).strip():
+            file, _, rate = (part.strip() for part in entry.rpartition(":"))
+            if not (file and re.fullmatch(NUMBER, rate) and (float(rate) == 0 or 1e-30 <= float(rate) <= 1e30)):
+                raise refusal(name, line, "under files, write each file's name and its rate, as in: cytb.tre: 1.5")
+            rates[unquoted(file)] = float(rate)
+    return rates
+
+
+def _best_rows(name: str, text: str, known: Collection[str]) -> list[Row]:
+    """The rows, split at the separator that shows most tip labels."""
+    readings = (_rows(name, text, separator) for separator in SEPARATORS if separator in text or separator == " ")
+    return max(readings, key=lambda rows: len(labels_in((cell for row in rows for cell in row.cells), known)))
+
+
+def _cover(rows: list[Row], labels: Sequence[str]) -> bool:
+    """Whether `rows` name every one of `labels`."""
+    keys = [{spelling(key) for key in _keys(label)} for label in labels]
+    named = labels_in((cell for row in rows for cell in row.cells), set().union(*keys))
+    return all(own & named for own in keys)
 
 
 def _rows(name: str, text: str, separator: str) -> list[Row]:

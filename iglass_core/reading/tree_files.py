@@ -1,11 +1,11 @@
-"""Finds the trees in one file of Newick, NEXUS or ms output, without parsing them."""
+"""Finds the trees in one file of Newick, NEXUS, ms output or a RevBayes trace."""
 
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import accumulate
-from pathlib import PurePath
+from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from .._support.checks import InputError
@@ -14,6 +14,7 @@ from .sources import listed, refusal
 
 MAX_TREES = 1_000_000
 MAX_TREE_BYTES = 20_000_000
+_HEAD = 100_000  # the bytes in which a file shows its format
 NUMBER = r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
 
 _OTHER_FORMATS = {
@@ -25,10 +26,41 @@ _OTHER_FORMATS = {
 }
 _NEXUS = re.compile(rb"^[ \t]*+(#nexus\b|begin\s++(trees|taxa)\s*+;)", re.IGNORECASE | re.MULTILINE)
 _COMMAND = re.compile(rb"\s*+(?:#nexus\s++)?(\w*+)", re.IGNORECASE)
-_CHAIN = re.compile(rb"\AIteration\t|\[p = [\d.]++, P = ")
-_NO_TRANSLATION: Mapping[str, str] = {}
+_TRACE = re.compile(rb"^(?:Iteration|Sample)\t[^\n(]*+$", re.MULTILINE)
+_TOPOLOGY_TABLE = re.compile(rb"\[p = [\d.]++, P = ")
+_CLOCK_RATE = re.compile(rb"\[&clockrate\s*+=\s*+([^\]\s,]*+)", re.IGNORECASE)
+_SUPPORT = re.compile(rb"\)[^:,);]++")
 _UNROOTED = re.compile(rb"\[&U\]", re.IGNORECASE)
 _RATE = re.compile(rb"\[\s*+([-+.\d][-+.,\deE]*+)\s*+\]")
+
+
+class Translation:
+    """The labels that a NEXUS file has declared, by the words that stand for them at the tips."""
+
+    def __init__(self, labels: Mapping[str, str]) -> None:
+        self.labels = labels
+
+    def get(self, word: str) -> str | None:
+        """The label for `word`. NEXUS ignores letter case, and takes an underscore for a space."""
+        if word in self.labels:
+            return self.labels[word]
+        matches = self._folded.get(_fold(word), set())
+        return word if word in matches else min(matches) if len(matches) == 1 else None
+
+    @cached_property
+    def _folded(self) -> dict[str, set[str]]:
+        folded: dict[str, set[str]] = {}
+        for word, label in self.labels.items():
+            for spelling in (word, label):
+                folded.setdefault(_fold(spelling), set()).add(label)
+        return folded
+
+
+_NO_TRANSLATION = Translation({})
+
+
+def _fold(word: str) -> str:
+    return word.casefold().replace(" ", "_")
 
 
 class TreeText(NamedTuple):
@@ -40,20 +72,17 @@ class TreeText(NamedTuple):
     line: int
     name: str
     rate: str  # as written; empty if there is none
-    translation: Mapping[str, str]
+    translation: Translation
     unrooted: bool  # whether it is marked [&U]
+    clock_rate: float  # MrBayes' substitutions per site per unit of time; 0 if the tree has none
+    run: str = ""  # which run it belongs to, in a file that combines several
 
 
 @dataclass(frozen=True)
 class TreeFile:
     trees: list[TreeText]
     skipped: int  # lines of titles and # comments
-    from_a_chain: bool  # whether it looks like RevBayes' trace or MrBayes' table of topologies
-
-
-def file_stem(file: str) -> str:
-    """A file's name without its folder, its extension and MrBayes' run number."""
-    return re.sub(r"((\.nex|\.nexus)?\.run\d+)?(\.[A-Za-z]\w*)?(\.gz)?$", "", PurePath(file).name, count=1) or file
+    trace: bool  # whether it is the trace of a Markov chain, as RevBayes writes it
 
 
 def find_trees(file: str, text: bytes) -> TreeFile:
@@ -64,15 +93,21 @@ def find_trees(file: str, text: bytes) -> TreeFile:
                 f"{file} is {kind}, not gene trees in Newick or NEXUS. Estimate a clock tree for each locus, with a "
                 "program such as BEAST or MrBayes, and give those trees."
             )
+    if _TOPOLOGY_TABLE.search(text, 0, _HEAD):
+        raise InputError(f"{file} is MrBayes' table of one locus's topologies. Give its .t files or its .con.tre file.")
     try:
         scanner = _Scanner(file, text)
-        trees = list(scanner.nexus() if _NEXUS.search(scanner.masked, 0, 100_000) else scanner.newick())
+        heading = _TRACE.search(scanner.masked, 0, _HEAD)
+        if _NEXUS.search(scanner.masked, 0, _HEAD):
+            trees = _without_repeated_consensus(list(scanner.nexus()))
+        else:
+            trees = list(scanner.trace(heading) if heading else scanner.newick())
     except NewickError as error:
         raise refusal(file, text.count(b"\n", 0, error.position) + 1, str(error)) from None
     if not trees:
         raise InputError(f"{file} has no tree in it. Give gene trees in Newick, as in ((A:1,B:1):2,C:3); or NEXUS.")
     _check_rates([tree for tree in trees if tree.rate])
-    return TreeFile(trees, scanner.skipped, len(trees) > 1 and bool(_CHAIN.search(text, 0, 100_000)))
+    return TreeFile(trees, scanner.skipped, bool(heading))
 
 
 class _Scanner:
@@ -86,10 +121,10 @@ class _Scanner:
     def newick(self) -> Iterator[TreeText]:
         from_ms = b"//" in self.masked and re.search(rb"^//[-+.\deE \t]*$", self.masked, re.MULTILINE)
         if from_ms:
-            if segment := re.search(rb"^\[\d+\]", self.text, re.MULTILINE):
+            if segment := re.search(rb"^[ \t]*+\[%b\]" % NUMBER.encode(), self.text, re.MULTILINE):
                 raise NewickError(
                     "this is ms output with recombination: the number in brackets is the length of a segment, and "
-                    "segments are not independent loci. Simulate without -r, one replicate a locus.",
+                    "segments are not independent loci. Simulate without -r, one replicate per locus.",
                     segment.start(),
                 )
             self._blank(rb"^[^(\n].*")
@@ -112,20 +147,36 @@ class _Scanner:
                 own = max(start, self.text.find(b"\n", start, bracket)) if start else 0
                 yield self._tree(own, bracket, stop, name, _NO_TRANSLATION)
 
+    def trace(self, heading: re.Match[bytes]) -> Iterator[TreeText]:
+        """The tree in each row of a table. RevBayes numbers the runs in a column of their own when it combines them."""
+        columns = heading[0].split(b"\t")
+        for row in re.compile(rb"^[^\n(]*+(\([^\n;]*+)(.*)", re.MULTILINE).finditer(self.masked, heading.end()):
+            if b"(" in row[2]:
+                raise NewickError(
+                    "this trace has several trees per row. Monitor each locus in its own file.", row.end()
+                )
+            tree = self._tree(row.start(), *row.span(1), "", _NO_TRANSLATION)
+            cells = dict(zip(columns, row[0].split(b"\t"), strict=False))
+            yield tree._replace(run=cells.get(b"Replicate_ID", b"").decode())
+
     def nexus(self) -> Iterator[TreeText]:
-        taxa: dict[str, str] = {}
-        translation: dict[str, str] = {}
+        taxa = translation = _NO_TRANSLATION
         for start, stop in self._statements():
             match = _COMMAND.match(self.masked, start, stop)
             assert match  # the pattern can match nothing
             command, rest = match[1].lower(), match.end()
             if command == b"taxlabels":
                 names = self._words(rest, stop)
-                translation = taxa = {str(i): name for i, name in enumerate(names, 1)} | {name: name for name in names}
+                numbered = {str(i): name for i, name in enumerate(names, 1)}
+                translation = taxa = Translation(numbered | {name: name for name in names})
             elif command == b"begin":
                 translation = taxa
             elif command == b"translate":
-                translation = self._translation(rest, stop)
+                table = self._translation(rest, stop)
+                declared = {
+                    key: label if label.isdecimal() else taxa.get(label) or label for key, label in table.items()
+                }
+                translation = Translation(declared)
             elif command in (b"tree", b"utree"):
                 equals, bracket = self.masked.find(b"=", rest, stop), self.masked.find(b"(", rest, stop)
                 if not 0 <= equals < bracket or self.masked[equals + 1 : bracket].strip():
@@ -168,7 +219,7 @@ class _Scanner:
                 )
         return table
 
-    def _tree(self, lead: int, bracket: int, stop: int, name: str, translation: Mapping[str, str]) -> TreeText:
+    def _tree(self, lead: int, bracket: int, stop: int, name: str, translation: Translation) -> TreeText:
         if stop - bracket > MAX_TREE_BYTES:
             raise NewickError(f"this tree is longer than the limit of {MAX_TREE_BYTES // 10**6} MB.", bracket)
         self._line += self.text.count(b"\n", self._counted_to, bracket)
@@ -179,14 +230,32 @@ class _Scanner:
         text = self.text[bracket:stop].rstrip() + b";"
         masked = text if self.masked is self.text else self.masked[bracket : bracket + len(text) - 1] + b";"
         rate, unrooted = rates[0].decode() if rates else "", bool(_UNROOTED.search(self.text, lead, bracket))
-        return TreeText(text, masked, self.file, self._line, name, rate, translation, unrooted)
+        clock_rate = self._clock_rate(lead, bracket)
+        return TreeText(text, masked, self.file, self._line, name, rate, translation, unrooted, clock_rate)
+
+    def _clock_rate(self, start: int, stop: int) -> float:
+        if not (match := _CLOCK_RATE.search(self.text, start, stop)):
+            return 0.0
+        if not _is_rate(match[1].decode()):
+            raise NewickError("the clock rate before this tree must be a number above 0.", match.start())
+        return float(match[1])
+
+
+def _without_repeated_consensus(trees: list[TreeText]) -> list[TreeText]:
+    """MrBayes' simple format writes a consensus twice, with and without its support values. This keeps the first."""
+
+    def repeats(one: TreeText, other: TreeText) -> bool:
+        same_block = one.name == other.name and one.translation is other.translation
+        return same_block and one.name.startswith("con_") and _SUPPORT.sub(b")", one.text) == other.text
+
+    return trees[:1] + [tree for before, tree in pairwise(trees) if not repeats(before, tree)]
 
 
 def parse_trees(trees: list[TreeText]) -> Forest:
     """The nodes of `trees`. A fault is refused with its file and line."""
     text, masked = b"".join(tree.text for tree in trees), b"".join(tree.masked for tree in trees)
     try:
-        return parse(text, masked, need_lengths=False)
+        return parse(text, masked, estimated=True)
     except NewickError as error:
         starts = [0, *accumulate(len(tree.text) for tree in trees)]
         i = bisect_right(starts, error.position) - 1
@@ -196,15 +265,19 @@ def parse_trees(trees: list[TreeText]) -> Forest:
 
 def translated(word: str, tree: TreeText) -> str:
     """The label that `word` stands for at a tip of `tree`."""
-    table = tree.translation
-    if table and word.isdecimal() and word not in table and word not in table.values():
+    label = tree.translation.get(word)
+    if label is None and tree.translation.labels and word.isdecimal():
         raise refusal(tree.file, tree.line, f"tip {listed([word])} is not in the translate table. Add it.")
-    return table.get(word, word)
+    return label or word
+
+
+def _is_rate(text: str) -> bool:
+    return bool(re.fullmatch(NUMBER, text)) and 1e-30 <= float(text) <= 1e30
 
 
 def _check_rates(trees: list[TreeText]) -> None:
     for tree in trees:
-        if not (re.fullmatch(NUMBER, tree.rate) and 1e-30 <= float(tree.rate) <= 1e30):
+        if not _is_rate(tree.rate):
             cause = f"[{tree.rate:.40}] before a tree is its locus's rate, which must be a number above 0, such as 1.5."
             raise refusal(tree.file, tree.line, cause)
     if len(trees) < 2 or not all(tree.rate.isdecimal() for tree in trees):

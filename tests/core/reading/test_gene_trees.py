@@ -77,12 +77,6 @@ def test_skipped_text_is_reported():
     assert "1 line of other text" in parse_gene_trees("My loci\n" + TWO).notes[0]
 
 
-def test_another_programs_chain_is_pointed_out():
-    trace = "Iteration\tPosterior\tpsi\n0\t-9.5\t(A:1,B:1);\n10\t-9.1\t(A:2,B:2);"
-    assert "--each-tree sample" in parse_gene_trees(trace).notes[0]
-    assert not any("--each-tree" in note for note in parse_gene_trees(trace, each_tree="locus").notes)
-
-
 def test_a_rate_divides_its_locus_and_is_reported():
     trees = parse_gene_trees("[2.0](A:3,B:3);\n(A:3,B:3);\n[ 5e-1 ] (A:3,B:3);")
     assert (times(trees), trees.rates.tolist()) == ([1.5, 3, 6], [2, 1, 0.5])

@@ -66,6 +66,22 @@ def test_a_tree_3000_levels_deep():
     assert parse_gene_trees(next(trees.newicks())).gaps.tolist() == trees.gaps.tolist()
 
 
+@pytest.mark.parametrize(
+    ("text", "repaired"),
+    [
+        ("(((A:1,B:1):-2e-14,C:1):1,D:2);", "((A:1,B:1,C:1):1,D:2);"),
+        ("((((A:1,B:1):3,C:4):-1,D:3):2,E:5);", "(((A:1,B:1):2,C:3,D:3):2,E:5);"),  # mean heights in a summary tree
+        ("((((A:4,B:4):1,C:5):-2,D:3):2,E:5);", "((A:3,B:3,C:3,D:3):2,E:5);"),
+        ("(A:-0.01,B:0.5,C:2);", "(A:0,B:0.5,C:2);"),  # neighbour joining
+    ],
+)
+def test_a_negative_length_that_programs_write_is_collapsed(text, repaired):
+    trees = parse_gene_trees(text)
+    assert list(trees.newicks()) == [repaired]
+    np.testing.assert_allclose(trees.gaps, parse_gene_trees(repaired).gaps)
+    assert "1 branch of negative length" in trees.notes[0]
+
+
 def test_the_order_of_children_changes_no_digit():
     one, other = parse_gene_trees(
         "((A:0.1,B:0.1):0.2,(C:0.27,D:0.27):0.03); ((D:.27,C:.27):.03,(B:.1,A:.1):.2);"
@@ -117,6 +133,9 @@ def test_precision_is_the_step_of_the_rounding(lengths, step):
         ("((A:1,B:1)95,C:3);", "no length"),
         ("(\u2003,B:1);", "no length"),
         ("(A:0,5,B:0,5);", "decimal comma"),
+        ("((A:1,B:-1):2,C:3);", "negative, at 'B:-1'"),
+        ("((A:1,B:2):-0.5,C:3);", "negative"),
+        ("(A:-1,B:-1);", "negative"),
         ("(A:nan,B:1);", "'nan' is not a branch length"),
         ("(A:1e999,B:1);", "'1e999' is not"),
         ("(A:1_0,B:10);", "'1_0' is not"),

@@ -165,6 +165,43 @@ def test_a_space_and_an_underscore_spell_one_species():
     assert "one name" in found.notes[0]
 
 
-def test_species_before_the_caret_get_the_offer_of_a_rule():
-    assert '--split "^"' in assign_species(star("A^a1", "A^a2", "B^b1")).notes[0]
+@pytest.mark.parametrize(
+    ("labels", "species"),
+    [
+        ("A^a1 A^a2 B^b1", "A A B"),
+        ("S1^a1 S1^a2 S2^b1", "S1 S1 S2"),
+        ("Pan^x1 Homo^x2", "Pan Homo"),
+        ("a1^S1 b1^S2", "S1 S2"),
+        ("x^S1 y^S1 x^S2", "S1 S1 S2"),
+        ("1^A 1^B 2^C", "A B C"),
+    ],
+)
+def test_the_species_may_stand_on_either_side_of_a_caret(labels, species):
+    assert assign_species(star(*labels.split())).species == tuple(species.split())
+
+
+def test_where_the_side_of_the_caret_is_in_doubt_a_rule_is_offered():
+    assert '--split "^"' in assign_species(star("A^x", "A^y", "B^z")).notes[0]
     assert "--split" not in assign_species(star("x^A", "y^A", "x^B")).notes[0]
+
+
+@pytest.mark.parametrize("labels", [("Pan^x1", "Homo^x2"), ("x1^Pan", "x2^Homo")])
+def test_a_map_that_has_both_sides_of_the_caret_has_the_individual_first(labels):
+    assert list(read("x1 Pan\nx2 Homo", labels).species.values()) == ["Pan", "Homo"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "* a1 was in B\na1 A * checked twice\na2 A\nb1 B\n",
+        "a1 A\na2 A\nb1 B\n//end\nold list:\na1 B\nb1, a2 and others were renamed",
+        "// first group\na1 A\na2 A\n// second\nb1 B\n",
+    ],
+)
+def test_comments_and_notes_in_bpps_map_are_left_out(text):
+    assert read(text).species == WANTED
+
+
+def test_labels_that_differ_only_by_case_are_not_taken_for_two_species():
+    with pytest.raises(ValueError, match="'Alpha', 'alpha'"):
+        assign_species(star("Alpha", "alpha", "Beta"))

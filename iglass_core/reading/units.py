@@ -1,0 +1,68 @@
+"""Checks that the files of one data set measure their branches in one unit."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+import numpy as np
+
+from .._support.checks import Floats, InputError
+from ..trees import GeneTrees
+from .sources import listed
+
+NOTED_RATIO = 10
+"""Files whose heights differ by this factor get a note. Mitochondrial and nuclear loci can differ so much."""
+REFUSED_RATIO = 100
+"""No difference in mutation rate explains this factor, but millions of years against substitutions per site do."""
+
+_FIX = "Give every locus in one unit, or list these loci in a locus table (--loci) with the rates that convert them"
+
+
+def check_units(trees: GeneTrees, rates: Floats, stated: Collection[int]) -> list[str]:
+    """Refuse loci in different units, and return a note where that is in doubt.
+
+    `rates` are still to divide the lengths. The user has given the rates of the `stated` loci, and is believed.
+    """
+    if not trees.files or not trees.has_lengths:
+        return []
+    if trees.in_time and (others := [i for i in range(trees.loci) if i not in trees.in_time and i not in stated]):
+        raise InputError(
+            f"the loci may be in different units. MrBayes has dated {_named(trees, sorted(trees.in_time))} in units of "
+            f"time, but there is no clock rate for {_named(trees, others)}, whose lengths may be substitutions per "
+            f"site. {_FIX} (1 if they are times already)."
+        )
+    ratio, low, high = _widest_gap(trees, rates)
+    if ratio < NOTED_RATIO:
+        return []
+    finding = f"trees of {_named(trees, high)} are at least {ratio:,.0f} times as tall as those of {_named(trees, low)}"
+    if ratio >= REFUSED_RATIO and not (set(low) <= set(stated) or set(high) <= set(stated)):
+        raise InputError(
+            f"the {finding}, so their lengths seem to be in different units, such as years and substitutions per "
+            f"site. {_FIX}."
+        )
+    return [f"The {finding}. If their units or mutation rates differ, give the rates in a locus table (--loci)."]
+
+
+def _widest_gap(trees: GeneTrees, rates: Floats) -> tuple[float, list[int], list[int]]:
+    """The largest ratio between files of neighbouring heights, with the loci below it and above it.
+
+    A single tree of a locus without variation is as short as its program allows. So a gap counts only between two
+    posteriors, or below trees too tall to be in substitutions per site.
+    """
+    samples = np.bincount(trees.locus)
+    heights = np.bincount(trees.locus, np.maximum.reduceat(trees.depths, trees.offsets[:-1])) / samples / rates
+    by_file = defaultdict(list)
+    for locus, first in enumerate((np.cumsum(samples) - samples).tolist()):
+        if heights[locus] > 0:
+            by_file[trees.files[first]].append(locus)
+    if len(by_file) < 2:
+        return 1.0, [], []
+    typical, files = zip(*sorted((float(np.median(heights[loci])), loci) for loci in by_file.values()), strict=True)
+    height, sampled = np.array(typical), samples[[loci[0] for loci in files]] > 1
+    ratios = np.where((sampled[:-1] & sampled[1:]) | (height[1:] > 1), height[1:] / height[:-1], 1.0)
+    cut = int(ratios.argmax()) + 1
+    low, high = ([locus for loci in side for locus in loci] for side in (files[:cut], files[cut:]))
+    return float(ratios.max()), low, high
+
+
+def _named(trees: GeneTrees, loci: list[int]) -> str:
+    return ("locus " if len(loci) == 1 else "loci ") + listed((trees.locus_names[i] for i in loci), 3)
