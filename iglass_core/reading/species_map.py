@@ -136,10 +136,10 @@ def _file_rates(name: str, text: str) -> dict[str, float]:
     rates = {}
     for line, entry in enumerate(block[1].split("\n"), text.count("\n", 0, block.start(1)) + 1):
         if entry := re.sub(r"(^|\s)#.*", "", entry).strip():
-            file, _, rate = (part.strip() for part in entry.rpartition(":"))
+            file, _, rate = (unquoted(part.strip()) for part in entry.rpartition(":"))
             if not (file and re.fullmatch(NUMBER, rate) and (float(rate) == 0 or 1e-30 <= float(rate) <= 1e30)):
                 raise refusal(name, line, "under files, write each file's name and its rate, as in: cytb.tre: 1.5")
-            rates[unquoted(file)] = float(rate)
+            rates[file] = float(rate)
     return rates
 
 
