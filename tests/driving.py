@@ -56,6 +56,7 @@ class Tab:
         ready = ".page[aria-busy=false]:not(.working)" if finished else ".page:has(h1)"
         self.page.locator(ready).wait_for(state="attached")
         self.page.wait_for_function("Bokeh.documents.every((document) => document.is_idle)")
+        self.page.locator(".plot[aria-busy=true]").first.wait_for(state="detached")
         return self
 
     def press(self, name):
@@ -65,6 +66,37 @@ class Tab:
     def type(self, key, text):
         self.page.locator(f"#set-{key}").fill(text)
         self.page.locator(f"#set-{key}").blur()
+        return self.settle()
+
+    def go(self, view, question=None):
+        """Open a view, and one of its questions, as a visitor does."""
+        for name in filter(None, (f"#view-{view}", question and f"#show-{question}")):
+            self.page.locator(name).click()
+            self.page.locator(f"{name}[aria-current]").wait_for()
+        return self.settle()
+
+    def choose(self, key, option):
+        self.page.locator(f"#set-{key}").select_option(option)
+        return self.settle()
+
+    def boxes(self, *keys):
+        """What those controls show."""
+        return [self.page.locator(f"#set-{key}").input_value() for key in keys]
+
+    def address(self, key):
+        """What the browser's address says of a control, once it has caught up with the page."""
+        self.page.wait_for_timeout(200)  # the page writes its address at most every 150 ms
+        return self.page.evaluate("(key) => new URLSearchParams(location.search).get(key)", key)
+
+    def back(self):
+        title = self.page.locator("h1").element_handle()
+        self.page.go_back()
+        title.wait_for_element_state("hidden")
+        return self.settle()
+
+    def reload(self):
+        self.address("view")
+        self.page.reload()
         return self.settle()
 
     @property

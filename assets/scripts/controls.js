@@ -1,89 +1,98 @@
 // Reads the sidebar's inputs and shows the server's values in them.
 
-const UPLOAD_PIECE = 2 ** 20
+import {sizeOf, upload} from "./transfers.js"
 
-function showValue(control, text) {
-  const slider = control.querySelector("[type=range]")
+const rounded = (value) => String(Number(value.toPrecision(10)))
+
+// `value` is as a link has it, and `text` is in the unit on show.
+function showValue(control, value, text = value) {
+  const slider = control.querySelector("[type=range]"), {stops, unit} = control.shown
+  control.value = value
   if (slider) {
-    const gaps = control.stops.map((stop) => Math.abs(stop - text))
+    const gaps = stops.map((stop) => Math.abs(stop - value))
     slider.max = gaps.length - 1
     slider.value = gaps.indexOf(Math.min(...gaps))
-    slider.ariaValueNow = slider.ariaValueText = text
+    slider.ariaValueNow = value
+    slider.ariaValueText = `${text} ${unit ?? ""}`.trim()
   }
   const field = control.querySelector("[id^=set-]")
+  if (field.role === "spinbutton") field.ariaValueNow = text
   if (field.type === "checkbox") field.checked = text === "1"
   else if (field.type === "file") control.querySelector(".files").textContent = text
   else if (!field.typing && field.value !== text) field.value = text
 }
 
 // `waiting` has the keys whose newer values the server has not seen yet.
-function showControls(root, controls, waiting) {
-  for (const [key, {hidden, idle, value, stops}] of Object.entries(controls)) {
+export function showControls(root, controls, waiting) {
+  for (const [key, shown] of Object.entries(controls)) {
     const control = root.querySelector(`.control[data-key="${key}"]`)
     if (!control) continue
-    control.hidden = hidden
-    control.stops = stops
-    control.classList.toggle("idle", Boolean(idle))
-    control.title = idle ? "This has no effect on what is shown" : ""
-    if (value !== undefined && !waiting.has(key)) showValue(control, value)
-  }
-}
-
-function base64Of(blob) {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader()
-    reader.onload = () => resolve(reader.result.split(",")[1] ?? "")
-    reader.onerror = () => reject(reader.error)
-    reader.readAsDataURL(new Blob([blob]))
-  })
-}
-
-// A websocket message has a size limit, so files travel in pieces.
-async function upload(key, files, link, tell) {
-  const total = files.reduce((sum, file) => sum + file.size, 0)
-  let pieces = [], size = 0, first = true, sent = 0
-  for (const file of files) {
-    for (let start = 0; start === 0 || start < file.size; start += UPLOAD_PIECE) {
-      const piece = file.slice(start, start + UPLOAD_PIECE)
-      pieces.push([file.name, await base64Of(piece), start === 0])
-      size += piece.size + file.name.length
-      sent += piece.size
-      if (size >= UPLOAD_PIECE) {
-        tell(`Uploading: ${Math.floor((100 * sent) / total)}%`)
-        if ((await link.send({upload: key, pieces, first, last: false})).refused) return
-        ;[pieces, size, first] = [[], 0, false]
-      }
+    if (shown !== control.shown) {
+      if (shown.changed && !control.shown?.changed) control.closest("details").open = true
+      control.shown = shown
+      control.hidden = shown.hidden
+      control.classList.toggle("idle", Boolean(shown.idle))
+      control.classList.toggle("changed", Boolean(shown.changed))
+      control.title = shown.idle ? "This has no effect on what is shown" : ""
+      const unit = control.querySelector(".unit")
+      if (unit && shown.unit && unit.textContent !== shown.unit) unit.textContent = shown.unit
     }
+    if (shown.value !== undefined && !waiting.has(key)) showValue(control, shown.value, shown.text ?? undefined)
   }
-  await link.send({upload: key, pieces, first, last: true})
 }
 
-function watchControls(root, link, alarm) {
+function slide(control, stop, link) {
+  const {factor} = control.shown
+  showValue(control, stop, factor && factor !== 1 ? rounded(stop * factor) : stop)
+  link.send({set: {[control.dataset.key]: stop}})
+}
+
+// An arrow key in a box goes to the slider's next stop. With no slider it changes the second digit, or a count by one.
+function nudge(control, field, by, link) {
+  const {stops, factor} = control.shown, shown = Number(field.value)
+  if (!field.value.trim() || Number.isNaN(shown)) return
+  const value = field.typing ? shown / (factor ?? 1) : Number(control.value)
+  field.typing = false
+  if (stops.length) {
+    const stop = by > 0 ? stops.find((stop) => Number(stop) > value) : stops.findLast((stop) => Number(stop) < value)
+    return slide(control, stop ?? stops.at(by > 0 ? -1 : 0), link)
+  }
+  const step = field.inputMode === "numeric" ? 1 : 10 ** (Math.floor(Math.log10(shown || factor || 1) + by * 1e-9) - 1)
+  const [low, high] = [field.dataset.low, field.dataset.high].map((end) => end * (factor ?? 1))
+  field.value = rounded(Math.min(Math.max(shown + by * step, low), high))
+  link.send({set: {[control.dataset.key]: field.value}, typed: true})
+}
+
+function chooseFiles(key, field, link, notices) {
+  const files = [...field.files], tell = (text) => notices.alarm(text, key)
+  field.value = ""
+  if (sizeOf(files) > field.dataset.limit) tell(field.dataset.refusal)
+  else if (files.length) upload(key, files, link, tell).then(() => tell(""), (error) => tell(`The file could not be read: ${error.message}`))
+}
+
+function enter(key, field, link, notices) {
+  field.typing = field.value.length > field.dataset.limit
+  if (field.typing) notices.alarm(`This box takes at most ${Number(field.dataset.limit).toLocaleString("en")} characters.`, key)
+  else if (field.role === "spinbutton") link.send({set: {[key]: field.value}, typed: true})
+  else link.send({set: {[key]: field.type === "checkbox" ? String(Number(field.checked)) : field.value}})
+}
+
+export function watchControls(root, link, notices) {
   root.addEventListener("input", ({target}) => {
     const control = target.closest(".control")
-    if (control && target.type === "range") {
-      const text = control.stops[target.value]
-      showValue(control, text)
-      link.send({set: {[control.dataset.key]: text}})
-    } else {
-      target.typing = true
-    }
+    if (control && target.type === "range") slide(control, control.shown.stops[target.value], link)
+    else target.typing = true
   })
   root.addEventListener("focusout", ({target}) => (target.typing = false))
+  root.addEventListener("keydown", (event) => {
+    const {target, key} = event, by = {ArrowUp: 1, ArrowDown: -1}[key], control = target.closest(".control")
+    if (!by || !control || target.role !== "spinbutton") return
+    event.preventDefault()
+    nudge(control, target, by, link)
+  })
   root.addEventListener("change", ({target}) => {
     const key = target.closest(".control")?.dataset.key
-    target.typing = false
-    if (!key || target.type === "range") return
-    if (target.type === "file") {
-      const files = [...target.files]
-      target.value = ""
-      if (files.reduce((sum, file) => sum + file.size, 0) > target.dataset.limit) alarm(target.dataset.refusal)
-      else if (files.length) upload(key, files, link, alarm).then(() => alarm(""), (error) => alarm(`The file could not be read: ${error.message}`))
-    } else if (target.value.length > target.dataset.limit) {
-      target.typing = true
-      alarm(`That text has more than ${Number(target.dataset.limit).toLocaleString("en")} characters, the most that this box takes.`)
-    } else {
-      link.send({set: {[key]: target.type === "checkbox" ? String(Number(target.checked)) : target.value}})
-    }
+    if (key && target.type === "file") chooseFiles(key, target, link, notices)
+    else if (key && target.type !== "range") enter(key, target, link, notices)
   })
 }

@@ -91,14 +91,6 @@ def test_the_back_button_returns_to_the_last_view(visit):
     expect(tab.page.locator("#set-L")).to_have_value("9")
 
 
-def test_after_a_reload_only_moved_sliders_override_a_views_own_setting(visit):
-    tab = visit("view=survival").type("n_a", "7")
-    expect(tab.page).to_have_url(re.compile("n_a=7"))
-    tab.page.reload()
-    tab.settle().press("Correction")
-    assert [tab.page.locator(f"#set-{key}").input_value() for key in ("n_a", "n_b")] == ["7", "2"]
-
-
 @pytest.mark.parametrize("held", [0, 300])
 def test_a_button_acts_on_a_value_that_was_just_typed(visit, held):
     tab = visit("view=genealogy")
@@ -129,7 +121,7 @@ def test_the_theme_changes_in_place(visit):
     tab.page.locator("[data-tool=theme]").click()
     expect(tab.settle().page.locator(".page")).to_have_css("background-color", "rgb(14, 18, 24)")
     assert tab.pictures() != before
-    tab.page.wait_for_function("Bokeh.documents.length === 5")  # Panel's, and one a figure: the old plots are gone
+    expect(tab.page.locator(".plot")).to_have_count(4)  # the old plots are gone
 
 
 def test_long_work_shows_progress_and_stops(visit):

@@ -136,3 +136,71 @@ def test_a_saved_page_moves_its_slider_offline(visit, browser, tmp_path):
     assert saved.pictures() != before
     assert saved.problems == []
     saved.page.context.close()
+
+
+def load_lesson(tab, text):
+    file = {"name": "mine.md", "mimeType": "text/plain", "buffer": text.encode()}
+    tab.go("lessons").page.locator("#set-lesson_file").set_input_files(file)
+
+
+def test_an_exercise_takes_the_focus_and_reads_the_whole_answer(visit):
+    tab = visit()
+    load_lesson(tab, "# Mine\n## One\nlink: view=survival&L=10&n_a=1&n_b=1\nanswer: bias\nHow far?")
+    tab.page.get_by_role("button", name="Mine").click()
+    expect(tab.page.get_by_label("Your answer")).to_be_focused()
+    tab.page.keyboard.type("0.1 or so\n")
+    expect(tab.page.locator(".notice")).to_contain_text("Type one number in coalescent units")
+    tab.page.get_by_label("Your answer").fill("1 / 10")
+    expect(tab.press("Check").page.locator(".verdict")).to_contain_text("Right.")
+
+
+def test_a_faulty_lesson_is_refused_and_the_shipped_ones_stay(visit):
+    tab = visit()
+    load_lesson(tab, "## One\nlink: view=survival&L=0")
+    expect(tab.page.locator(".notice")).to_contain_text("mine.md: line 1, step 'One': L must be")
+    expect(tab.page.locator(".cards button")).to_have_count(len(shipped()))
+
+
+def test_a_lesson_keeps_the_talks_theme_and_shows_no_raw_names_or_tex(visit):
+    tab = visit()
+    text = "# Mine $x^2$\nOn {L} and $1/L$.\n## With {L} loci, $1/L$\nlink: view=survival&L=7&theme=dark&present=1\n"
+    load_lesson(tab, text + "Take {L} loci.\n---\nSo $L = {L}$, and $$E[V] < 1/L$$ holds.")
+    card = tab.page.get_by_role("button", name="Mine")
+    assert not set("{}$") & set(card.inner_text())
+    card.click()
+    expect(tab.page.locator(".lesson")).to_contain_text("Take 7 loci")
+    expect(tab.press("Reveal").page.locator(".lesson")).to_contain_text("L=7")
+    assert not set("{}$") & set(tab.page.locator(".lesson").inner_text())
+    expect(tab.page.locator(".page:not(.present)")).to_have_attribute("data-theme", "light")
+
+
+def visible_height(tab):
+    """How much of the first figure's plot is in sight above a phone's tray of sliders."""
+    plot, tray = (tab.page.locator(name).first.bounding_box() for name in (".slot", ".tray"))
+    return min(plot["y"] + plot["height"], tray["y"]) - max(plot["y"], 0)
+
+
+def test_a_phone_shows_a_figure_at_once_and_the_values_of_dimmed_sliders(visit):
+    tab = visit(width=390, height=844)
+    assert visible_height(tab) > 200
+    for box in tab.go("parsimony").page.locator(".sliders .idle .box").all():
+        expect(box).to_be_in_viewport(ratio=1)
+        assert box.evaluate("(box) => box.scrollWidth <= box.clientWidth")
+
+
+def test_a_phone_shows_the_figure_of_every_revealed_step(visit):
+    tab = visit(width=390, height=844)
+    tab.page.get_by_role("button", name="Start lesson 1").click()
+    for step in (step for lesson in shipped().values() for step in lesson.steps):
+        tab.page.locator(".veiled #onward").click()
+        tab.page.locator(".page:not(.veiled) .slot").first.wait_for()
+        assert visible_height(tab) > 150, step.title
+        tab.page.locator("#onward").click()
+
+
+def test_the_navigation_is_one_row(visit):
+    wide, narrow = visit(width=1280, height=720), visit(width=390, height=844)
+    assert wide.page.locator("nav").evaluate("(nav) => nav.scrollWidth <= nav.clientWidth")
+    assert wide.page.locator("header").bounding_box()["height"] < 60
+    assert narrow.page.locator("header").bounding_box()["height"] < 75
+    expect(narrow.go("lessons").reload().page.locator("#view-lessons")).to_be_in_viewport(ratio=1)

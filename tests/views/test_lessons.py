@@ -1,10 +1,13 @@
+import base64
 import math
+import re
 from pathlib import Path
 
 import pytest
 
 from iglass.views.api import draw
 from iglass.views.lessons.lesson_files import read_lesson, shipped
+from iglass.views.runtime.guide import checked_lesson
 from iglass.views.runtime.visitor import Visitor
 
 STORED = (Path(__file__).parents[1] / "data" / "lesson-format-1.md").read_text("utf-8")
@@ -28,7 +31,10 @@ def test_each_lesson_ends_with_two_exercises_that_its_hints_solve(key):
 
 @pytest.mark.parametrize(
     ("guess", "verdict"),
-    [("0.67", "Right."), ("0.67 units", "Right."), ("0.5", "Not 0.5."), ("0,67", "Right."), ("2/3", "Right.")],
+    [
+        *((right, "Right.") for right in ("0.67", "0.67 units", "0,67", "2 / 3", "6.7×10⁻¹", "67%")),
+        *((wrong, f"Not {wrong}.") for wrong in ("0.5", "0.67 x 100")),
+    ],
 )
 def test_an_answer_is_judged_at_the_exercises_own_setting(guess, verdict):
     visitor = Visitor()
@@ -37,7 +43,7 @@ def test_an_answer_is_judged_at_the_exercises_own_setting(guess, verdict):
     assert f'"verdict">{verdict}' in visitor.reply({"reveal": guess})["regions"]["lesson"]
 
 
-@pytest.mark.parametrize("guess", ["two", "1/0"])
+@pytest.mark.parametrize("guess", ["two", "1/0", "0.67 or 1", "0.67 million", "0.67 years"])
 def test_an_answer_that_is_no_number_can_be_tried_again(guess):
     visitor = Visitor()
     visitor.reply({"open": "lesson=overshoot&step=6"})
@@ -103,4 +109,24 @@ def test_a_lesson_as_people_save_it(saved):
 )
 def test_a_wrong_lesson_is_refused_with_its_cause(content, message):
     with pytest.raises(ValueError, match=f"mine.md.*{message}"):
-        read_lesson("mine.md", content)
+        checked_lesson("mine.md", content)
+
+
+def own_lesson(text):
+    visitor = Visitor()
+    visitor.reply({"open": "view=lessons"})
+    piece = ["mine.md", base64.b64encode(text.encode()).decode(), True]
+    visitor.reply({"upload": "lesson_file", "pieces": [piece], "first": True, "last": True})
+    return visitor
+
+
+@pytest.mark.parametrize("answer", ["0.5", "nothing", "winner"])
+def test_an_answer_that_names_no_number_lists_those_that_there_are(answer):
+    visitor = own_lesson(f"## One\nlink: view=concatenation\nanswer: {answer}\nWhich?")
+    card = visitor.reply({"open": "lesson=own&reveal=1"})["regions"]["lesson"]
+    assert f"No number here is called {answer}. There are: tau, L" in card
+
+
+def test_an_explanation_never_shows_a_name_in_braces():
+    visitor = own_lesson("## One\nlink: view=survival\nGuess.\n---\n{bias} and {nothing}")
+    assert "{" not in re.sub("<.*?>", "", visitor.reply({"open": "lesson=own&reveal=1"})["regions"]["lesson"])

@@ -1,7 +1,12 @@
+from urllib.parse import urlencode
+
 import pytest
 
-from iglass.views.kit.sliders import LOCI, N_A, TAU, THETA
+from iglass.views.kit.sliders import LOCI, N_A, SEED, SLIDERS, TAU, THETA
+from iglass.views.registry import VIEWS
 from iglass.views.runtime.state import State
+
+PLACES = [{"view": view.key, "show": key} for view in VIEWS.values() for key in view.questions]
 
 
 def test_an_address_sets_the_sliders():
@@ -20,10 +25,29 @@ def test_a_wrong_value_is_named_and_the_rest_stands(wrong):
     assert state.address() == State.at("view=survival&n_b=9").address()
 
 
-def test_a_views_defaults_give_way_to_what_the_visitor_set():
+def test_a_questions_example_fills_in_only_what_a_link_leaves_out():
     state = State.at("view=survival&L=7")
     state.set([("view", "correction")])
     assert (state.settings()[LOCI], state.settings()[N_A]) == (7, 2)
+
+
+@pytest.mark.parametrize("start", PLACES)
+def test_after_any_change_no_question_moves_a_slider(start):
+    state = State.at(urlencode(start))
+    sliders = [
+        *SLIDERS,
+        *(control for view in VIEWS.values() for q in view.questions.values() for control in q.defaults),
+    ]
+    before = [state.settings()[slider] for slider in sliders]
+    state.change({SEED: 2})
+    for place in PLACES:
+        state.change(state.parse(place.items())[0])
+        assert [state.settings()[slider] for slider in sliders] == before, place
+        assert State.at(state.address()).address() == state.address()
+
+
+def test_a_link_without_a_view_opens_the_genealogy():
+    assert State.at("repeats=5").view.key == "genealogy"
 
 
 def test_every_whole_sample_up_to_20_is_a_stop():

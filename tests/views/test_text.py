@@ -1,10 +1,17 @@
 import itertools
+import json
+import re
+from pathlib import Path
 
 import pytest
 
+from iglass.views.kit.numbers import read_number
 from iglass.views.kit.prose import prose
-from iglass.views.kit.text import Fact, filled, number
+from iglass.views.kit.text import Fact, filled, number, plain
 from iglass.views.kit.theme import THEMES
+
+TYPED = json.loads((Path(__file__).parents[1] / "data" / "typed-numbers.json").read_text("utf-8"))
+FACTS = {"a": Fact(1, how="exact"), "b": Fact(2, how="exact"), "s": Fact(3, how="simulated"), "n": Fact(4)}
 
 
 @pytest.mark.parametrize(
@@ -21,6 +28,37 @@ from iglass.views.kit.theme import THEMES
 )
 def test_numbers(value, text):
     assert number(value) == text
+    assert read_number(text) == pytest.approx(value, rel=0.005)
+
+
+@pytest.mark.parametrize("text", TYPED)
+def test_a_typed_number_is_read_whole_or_not_at_all(text):
+    assert read_number(text) == TYPED[text]
+
+
+@pytest.mark.parametrize(
+    ("template", "words"),
+    [
+        ("Y needs {a} fewer changes per site.", "Y needs 1 fewer changes per site (exact)."),
+        ("From {a} to {b} at g(τ), of {n}", "From 1 to 2 at g(τ) (exact), of 4"),
+        ("It is {a} too old and {s} too young.", "It is 1 too old (exact) and 3 too young (simulated)."),
+        ("It is {a} more than 0.5 (or {s} less).", "It is 1 more than 0.5 (exact) (or 3 less (simulated))."),
+    ],
+)
+def test_a_badge_never_splits_a_phrase(template, words):
+    assert plain(template, FACTS) == words
+    for html in (filled(template, FACTS), prose(template, FACTS)):
+        assert re.sub("<.*?>", "", re.sub("<small.*?>(.*?)<", r"(\1)<", str(html))).strip() == words
+
+
+def test_a_badge_waits_for_a_formula_and_a_formula_can_quote_a_fact():
+    html = prose(r"It is {a} more than $\frac{1}{n} = {n}$, or so.", FACTS)
+    assert re.sub("<.*?>", "", html).strip() == "It is 1 more than 1n=4 exact, or so."
+
+
+@pytest.mark.parametrize(("unit", "text"), [("locus", "1 locus"), ("species", "1 species"), ("years", "1 year")])
+def test_one_of_a_unit(unit, text):
+    assert Fact(1, unit).text == text
 
 
 def test_a_fact_is_text_and_never_a_template():

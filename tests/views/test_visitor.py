@@ -2,8 +2,14 @@ import base64
 
 import pytest
 
+from iglass.views.api import draw
 from iglass.views.lessons.lesson_files import OWN_FILE
+from iglass.views.pages.trees.inputs import PASTED
 from iglass.views.runtime.visitor import Visitor
+from iglass_core import SpeciesPair
+from iglass_core._support.checks import InputError
+
+LONG_WORK = "view=bias&show=sequences&n_a=40&n_b=40&L=100000&seed=31"
 
 
 def opened(address):
@@ -25,7 +31,7 @@ def test_a_reply_carries_only_what_changed():
 
 def test_long_work_waits_to_be_asked_for_and_is_dropped_when_a_slider_moves():
     visitor = Visitor()
-    first = visitor.reply({"open": "view=bias&show=sequences&n_a=40&n_b=40&L=100000&seed=31"})["progress"]
+    first = visitor.reply({"open": LONG_WORK})["progress"]
     assert 0 < first < visitor.reply({"more": True})["progress"] < 1
     visitor.reply({"set": {"n_a": "1"}})
     assert visitor.reply({"set": {"n_b": "1"}})["progress"] is None
@@ -38,7 +44,8 @@ def test_long_work_waits_to_be_asked_for_and_is_dropped_when_a_slider_moves():
         [],
         {"set": 3},
         {"set": {"tau": [1]}},
-        {"click": "difference", "x": float("nan"), "y": 0},
+        {"click": "difference", "x": "left", "y": 0},
+        {"set": {"nothing": "1"}, "typed": True},
         {"export": "exe", "figure": "difference"},
         {"export": "svg", "figure": "../x"},
         {"save": "theta"},
@@ -69,9 +76,47 @@ def test_an_address_made_with_ones_own_trees_asks_for_them_again():
     assert "had_files" not in reply["page"]["address"]
 
 
-def test_a_click_far_outside_a_map_stays_in_range():
-    reply = opened("view=heatmap").reply({"click": "difference", "x": 1e300, "y": -1e300})
-    assert (reply["controls"]["tau"]["value"], reply["controls"]["L"]["value"]) == ("10", "1")
+@pytest.mark.parametrize(("x", "y"), [(1e300, -1e300), (-1, 2), (2, -1), (float("nan"), 0)])
+def test_a_click_outside_the_axes_changes_nothing(x, y):
+    visitor = opened("view=heatmap")
+    assert not visitor.reply({"click": "difference", "x": x, "y": y})["controls"]
+    assert not visitor.state.changed
+
+
+@pytest.mark.parametrize(("error", "logged"), [(InputError("Too few loci."), False), (ValueError("shapes"), True)])
+def test_only_an_input_error_is_the_visitors_fault(monkeypatch, caplog, error, logged):
+    def fail(*_):
+        raise error
+
+    monkeypatch.setattr(SpeciesPair, "interval", fail)
+    sentence = Visitor().reply({"open": "view=correction"})["regions"]["sentence"]
+    assert (str(error) in sentence, "fault in iGLASS" in sentence) == (not logged, logged)
+    assert [record.exc_info[1] for record in caplog.records] == [error] * logged
+    with pytest.raises(type(error), match=str(error)):
+        draw(view="correction")
+
+
+def test_a_pin_keeps_its_own_population_size():
+    visitor = opened("view=survival&units=generations&ne=1000&L=1&n_a=1&n_b=1")
+    visitor.reply({"pin": True})
+    now, pinned = visitor.reply({"set": {"ne": "4000"}})["regions"]["sentence"].split('"pinned"')
+    assert "8,000 generations" in now
+    assert "2,000 generations" in pinned
+
+
+def test_a_pin_keeps_its_own_trees_and_a_link_says_that_it_lacks_them():
+    visitor = opened("view=trees&method=glass")
+    visitor.reply({"set": {"pasted": "((A:1,B:1):2,C:3);((A:2,B:2):2,C:4);"}})
+    visitor.reply({"pin": True})
+    address = visitor.reply({"set": {"pasted": "((X:5,Y:5):2,Z:7);((X:6,Y:6):2,Z:8);"}})["page"]["address"]
+    assert visitor.state.pinned().settings()[PASTED].startswith("((A:1")
+    assert "Pin it again" in Visitor().reply({"open": address})["regions"]["notices"]
+
+
+def test_a_change_that_the_work_does_not_read_lets_it_go_on():
+    visitor = opened(LONG_WORK)
+    before = visitor.reply({"more": True})["progress"]
+    assert visitor.reply({"set": {"ne": "5"}})["progress"] > before
 
 
 def test_reset_returns_to_the_questions_own_setting():

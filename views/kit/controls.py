@@ -17,6 +17,7 @@ class Control:
     """`key` names it in the address. `more` folds it under "More settings". It is hidden unless `when` holds."""
 
     kind: ClassVar[str]
+    timed: ClassVar[bool] = False
     key: str
     label: str
     _: KW_ONLY
@@ -33,7 +34,7 @@ class Setting(Control, Generic[T]):
     private: bool = field(default=False, kw_only=True)
 
     def parse(self, text: str) -> T:
-        """The value that `text` stands for, or a ValueError that says what is allowed."""
+        """The value that `text` stands for, or an InputError that says what is allowed."""
         raise NotImplementedError
 
     def format(self, value: T) -> str:
@@ -46,6 +47,7 @@ class Number(Setting[float]):
     """A box for a number from `low` to `high`. With `stops` it has a slider too, which moves through them."""
 
     kind = "number"
+    whole = False
     low: float
     high: float
     stops: Sequence[float] = ()
@@ -58,10 +60,18 @@ class Number(Setting[float]):
 
 
 @dataclass(frozen=True, eq=False)
+class Time(Number):
+    """A time in coalescent units. Where a question has the controls for units, its box is in the unit on show."""
+
+    timed = True
+
+
+@dataclass(frozen=True, eq=False)
 class Count(Setting[int]):
     """Like `Number`, for whole numbers."""
 
     kind = "number"
+    whole = True
     low: int
     high: int
     stops: Sequence[int] = ()
@@ -169,7 +179,7 @@ class Download(Control):
 class Settings:
     """The values of the controls at one moment: `settings[TAU]`.
 
-    It notes what is read. Controls that a drawing never read are dimmed, and moving them computes nothing.
+    It notes what is read. Controls that a question never read are dimmed, and moving them computes nothing.
     `memo` belongs to the visitor and outlives this moment; see `remember`.
     """
 
@@ -181,6 +191,10 @@ class Settings:
     def __getitem__(self, control: Setting[T]) -> T:
         value = self.read[control] = self._values.get(control, control.default)
         return value
+
+    def follow(self, newer: "Settings") -> None:
+        """Take what is read from now on from `newer`, which agrees with all that has been read."""
+        self._values = newer._values
 
     def remember(self, name: str, inputs: object, compute: Callable[[], T]) -> T:
         """This visitor's last result under `name`, computed again if `inputs` differ.

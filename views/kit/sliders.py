@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from .controls import Button, Count, Number, Setting
+from .controls import Button, Count, Number, Setting, Time
 
 _STEPS = (1, 1.2, 1.5, 2, 2.5, 3, 4, 5, 6, 8)
 
@@ -29,7 +29,7 @@ _TIMES = [0, 0.001, 0.002, 0.005, *log_stops(0.01, 0.08), *(k / 20 for k in rang
 _TIMES += [*(k / 10 for k in range(10, 20)), *(k / 4 for k in range(8, 16)), *(k / 2 for k in range(8, 21))]
 _SAMPLES = [*range(1, 21), *range(25, 50, 5), *range(50, 101, 10)]
 
-TAU = Number("tau", "τ", 0.5, 0, 10, _TIMES, hint="split, coalescent units")
+TAU = Time("tau", "τ", 0.5, 0, 10, _TIMES, hint="split time")
 LOCI = Count("L", "L", 2, 1, 100_000, sorted({7, 9, *whole_stops(1, 100_000)}), hint="loci")
 N_A = Count("n_a", "n_A", 4, 1, 100, _SAMPLES, hint="lineages from A")
 N_B = Count("n_b", "n_B", 4, 1, 100, _SAMPLES, hint="lineages from B")

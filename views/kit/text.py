@@ -5,11 +5,14 @@ import math
 import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 from markupsafe import Markup, escape
+
+from iglass_core.reading.sources import counted  # noqa: F401
 
 ASSETS = Path(str(resources.files("iglass.assets")))
 GLOSSARY: dict[str, str] = tomllib.loads((ASSETS / "glossary.toml").read_text("utf-8"))
@@ -18,6 +21,12 @@ RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _TERMS = "|".join(map(re.escape, sorted(GLOSSARY, key=len, reverse=True)))
 _TERM = re.compile(rf"(?<![\w{{])({_TERMS})(?![\w}}])")
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_PLURAL = re.compile(r"(?<![us])(?<!specie)s\b")
+_PARTS = re.compile(
+    r"(?P<formula>\$[^$]*\$|\w\([^()]*\))|\{(?P<name>\w+)\}"
+    r"|(?P<end>[.,;:!?](?=\s|$)|\s\(|\)|\n\s*\n|\s*\||\s*\Z)"
+    r"|(?P<joint>\s(?:and|but|or|against|while|whereas|than|where)\s)"
+)
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -35,9 +44,17 @@ def number(value: float, digits: int = 3) -> str:
     return "−" + text if value < 0 else text
 
 
-def counted(count: int, one: str, many: str = "") -> str:
-    """Such as "1 locus" and "2,000 loci"."""
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
+@dataclass(frozen=True)
+class _Badge:
+    """Says how a number was found."""
+
+    how: str
+
+    def __str__(self) -> str:
+        return self.how and f" ({self.how})"
+
+    def __html__(self) -> Markup:
+        return Markup(self.how and ' <small class="how">{}</small>').format(self.how)
 
 
 @dataclass(frozen=True)
@@ -53,14 +70,13 @@ class Fact:
     def text(self) -> str:
         gap = "" if self.unit in ("", "%", "×") else " "
         value = number(self.value, self.digits)
-        return value + gap + (re.sub(r"s\b", "", self.unit, count=1) if value == "1" else self.unit)
+        return value + gap + (_PLURAL.sub("", self.unit, count=1) if value == "1" else self.unit)
 
     def __str__(self) -> str:
-        return f"{self.text} ({self.how})" if self.how else self.text
+        return f"{self.text}{_Badge(self.how)}"
 
     def __html__(self) -> Markup:
-        mark = Markup(' <small class="how">{}</small>').format(self.how) if self.how else ""
-        return Markup("<b>{}</b>{}").format(self.text, mark)
+        return Markup("<b>{}</b>{}").format(self.text, _Badge(self.how))
 
 
 Facts = Mapping[str, Fact | str]
@@ -85,17 +101,43 @@ def explained(text: str) -> Markup:
     return Markup().join(parts)
 
 
-def filled(template: str, facts: Facts) -> Markup:
+def with_badges(template: str, facts: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+    """The template and its facts, with each fact's badge moved to the end of its clause, where it splits no phrase.
+
+    Facts of one kind in a clause share a badge. Between facts of two kinds, the first badge precedes the conjunction.
+    """
+    places: list[tuple[int, str]] = []
+    waiting: list[str] = []
+    joint = None
+    for part in _PARTS.finditer(template):
+        fact = facts.get(part["name"])
+        if isinstance(fact, Fact) and fact.how:
+            if joint is not None and fact.how not in waiting:
+                places += [(joint, how) for how in waiting]
+                waiting = []
+            waiting, joint = [*dict.fromkeys([*waiting, fact.how])], None
+        elif part["joint"] and joint is None:
+            joint = part.start()
+        elif part["end"] is not None:
+            places += [(part.start(), how) for how in waiting]
+            waiting, joint = [], None
+    values = {name: replace(fact, how="") if isinstance(fact, Fact) else fact for name, fact in facts.items()}
+    for index, (at, how) in reversed(list(enumerate(places))):
+        template, values[f"0badge{index}"] = f"{template[:at]}{{0badge{index}}}{template[at:]}", _Badge(how)
+    return template, values
+
+
+def filled(template: str, facts: Mapping[str, Any]) -> Markup:
     """`template` as HTML, with each {name} replaced by that fact."""
-    parts: list[Fact | str] = []
-    for index, part in enumerate(PLACEHOLDER.split(template)):
-        parts.append(facts.get(part, f"{{{part}}}") if index % 2 else explained(part))
-    return Markup().join(parts)
+    template, facts = with_badges(template, facts)
+    parts = PLACEHOLDER.split(template)
+    return Markup().join(facts.get(part, f"{{{part}}}") if k % 2 else explained(part) for k, part in enumerate(parts))
 
 
 def plain(template: str, facts: Facts) -> str:
     """`template` as plain text, with each {name} replaced by that fact."""
-    return PLACEHOLDER.sub(lambda match: str(facts.get(match[1], match[0])), template)
+    template, values = with_badges(template, facts)
+    return PLACEHOLDER.sub(lambda match: str(values.get(match[1], match[0])), template)
 
 
 @functools.cache

@@ -69,3 +69,6 @@ class Units:
     def fact(self, time: float, how: str = "", digits: int = 3, *, named: bool = True) -> Fact:
         """A time in coalescent units, as a live number in these."""
         return Fact(time * self.factor, self.name if named else "", how, digits)
+
+
+COALESCENT = Units.of(Settings({}))

@@ -1,1 +1,1 @@
-"""Lesson files, and walking through a lesson or a talk."""
+"""The lesson files and their format. It imports only the kit, so pages may import it."""

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from iglass_core._support.checks import InputError
@@ -9,7 +10,6 @@ from iglass_core._support.checks import InputError
 from ..kit.controls import Settings, Upload
 from ..kit.prose import prose
 from ..kit.text import ASSETS
-from ..runtime.state import GUIDANCE, State
 
 FORMAT = 1
 MAX_STEPS = 100
@@ -58,19 +58,19 @@ class _Section:
     def text(self, part: int) -> str:
         return "\n".join(self.parts[part]).strip() if part < len(self.parts) else ""
 
-    def step(self) -> Step:
+    def step(self, check_link: Callable[[str], object]) -> Step:
         try:
             if "link" not in self.fields:
                 raise InputError("it needs a line 'link:' with the address that 'Copy link' gives")
-            link = State.at(self.fields["link"]).copy(without=GUIDANCE).address()
-            prose(f"{self.text(0)}\n\n{self.text(1)}")
-        except ValueError as error:
+            check_link(self.fields["link"])
+            prose(f"{self.title}\n\n{self.text(0)}\n\n{self.text(1)}")
+        except InputError as error:
             raise InputError(f"line {self.line}, step {self.title!r:.60}: {error}") from None
-        return Step(self.title, link, self.text(0), self.text(1), self.fields.get("answer", ""))
+        return Step(self.title, self.fields["link"], self.text(0), self.text(1), self.fields.get("answer", ""))
 
 
-def read_lesson(name: str, content: bytes) -> Lesson:
-    """The lesson in a file, or a ValueError that names the line and the cause."""
+def read_lesson(name: str, content: bytes, check_link: Callable[[str], object] = str) -> Lesson:
+    """The lesson in a file, or an InputError that names the line and the cause. `check_link` may refuse a link."""
     sections = [_Section(1, "")]
     try:
         for number, line in enumerate(content.decode("utf-8-sig").splitlines(), start=1):
@@ -86,17 +86,18 @@ def read_lesson(name: str, content: bytes) -> Lesson:
             raise InputError(f"it is in format {top.fields['format']!r:.20}, and this version reads format {FORMAT}")
         if not 1 <= len(steps) <= MAX_STEPS:
             raise InputError(f"a lesson has 1 to {MAX_STEPS} steps, each under a line such as '## A step'")
-        return Lesson(top.title or name, top.text(0), tuple(section.step() for section in steps))
+        prose(f"{top.title}\n\n{top.text(0)}")
+        return Lesson(top.title or name, top.text(0), tuple(section.step(check_link) for section in steps))
     except UnicodeDecodeError:
         raise InputError(f"{name} is not plain text in UTF-8. Save it with that encoding.") from None
-    except ValueError as error:
+    except InputError as error:
         raise InputError(f"{name}: {error}") from None
 
 
 @functools.cache
 def shipped() -> dict[str, Lesson]:
     """The product's own lessons, in order, by the name that the address uses."""
-    paths = sorted((ASSETS / "lessons").glob("*.md"))
+    paths = sorted((ASSETS / "lessons").glob("*.md"), key=lambda path: int(path.stem.partition("-")[0]))
     return {path.stem.partition("-")[2]: read_lesson(path.name, path.read_bytes()) for path in paths}
 
 

@@ -2,14 +2,19 @@
 
 import tomllib
 
+from iglass_core.reading.sources import counted
+
 from ..kit.controls import Download, Settings
 from ..kit.scene import Card, Question, Scene
-from ..kit.text import asset, counted
+from ..kit.text import ASSETS, asset
 from ..lessons.lesson_files import OWN, OWN_FILE, Lesson, own, shipped
 
-TEMPLATE = Download(
-    "template", "Download a lesson to adapt", lambda _: ("lesson.md", asset("lessons/2-overshoot.md").encode())
-)
+
+def _template(_: Settings) -> tuple[str, bytes]:
+    return "lesson.md", next((ASSETS / "lessons").glob("*-overshoot.md")).read_bytes()
+
+
+TEMPLATE = Download("template", "Download a lesson to adapt", _template)
 
 
 def _card(kicker: str, key: str, lesson: Lesson) -> Card:

@@ -2,36 +2,42 @@
 
 import logging
 import time
+from typing import Any
 
 from iglass_core._support.checks import InputError
 
-from ..kit.controls import Choice, Setting
+from ..kit.controls import Choice, Setting, Settings, Switch, Time
 from ..kit.scene import Scene
 from ..kit.sliders import SLIDERS
-from .state import FRAME, State
+from ..kit.units import COALESCENT, UNIT, Units
+from .boxes import box_text
+from .state import State
 
 _LOG = logging.getLogger(__name__)
-_SWITCHED = ("off", "on")
 
 
 class Computation:
-    """`scene` is the fullest scene so far, and `problem` says why there is none."""
+    """`scene` is the fullest scene so far, and `problem` says why there is none: bad input, or our `fault`."""
 
     def __init__(self, state: State) -> None:
         self.question, self.settings = state.question, state.settings()
         self.scene, self.problem, self.done = Scene("", progress=0.0), "", False
-        self._values = {control: value for control, value in state.values.items() if control not in FRAME}
+        self.fault: Exception | None = None
         self._scenes = self.question.scenes(self.settings)
 
     def answers(self, state: State) -> bool:
-        """Whether this is still the computation that `state` asks for."""
+        """Whether `state` has this question, and agrees with every setting that has been read so far."""
         if state.question is not self.question:
             return False
         now = state.settings()
-        unread = () if self.done else [c for c in {*self._values, *state.values} if c not in FRAME]
-        return all(now[control] == value for control, value in self.settings.read.items()) and all(
-            self._values.get(control) == state.values.get(control) for control in unread
-        )
+        return all(now[control] == value for control, value in self.settings.read.items())
+
+    def carried_to(self, state: State) -> "Computation":
+        """The computation for `state`: this one, if it can go on with the new settings, or else a new one."""
+        if not self.answers(state):
+            return Computation(state)
+        self.settings.follow(state.settings())
+        return self
 
     def advance(self, seconds: float = float("inf")) -> "Computation":
         """Compute for about that long, or to the end."""
@@ -46,36 +52,53 @@ class Computation:
             self.fail(error)
         return self
 
+    def fail(self, error: Exception) -> "Computation":
+        """End with a message in place of a scene."""
+        self.scene, self.problem, self.done = Scene(""), explain(error), True
+        self.fault = None if isinstance(error, InputError) else error
+        return self
+
     def describe(self, beside: "Computation | None" = None) -> str:
         """The settings that this depends on, in words; of its own, only those that differ from `beside`'s."""
         words = []
         for control in (*SLIDERS, *self.question.controls):
             if isinstance(control, Setting) and (value := self.settings.read.get(control, "")) not in ("", ()):
                 unchanged = beside.settings.read.get(control, value) == value if beside else value == control.default
-                if unchanged and control not in SLIDERS and (beside or not value):
-                    continue
-                text = control.options[value] if isinstance(control, Choice) else control.format(value)
-                text = _SWITCHED[value] if isinstance(value, bool) else text if len(text) < 200 else f"{text[:200]}…"
-                words.append(f"{control.label} = {text}" if control in SLIDERS else f"{control.label}: {text}")
+                if control in SLIDERS or not unchanged or (value and not beside):
+                    words.append(self._in_words(control, 200))
         return "; ".join(words) or "The default settings"
 
-    def fail(self, error: Exception) -> "Computation":
-        """End with a message in place of a scene."""
-        self.scene, self.problem, self.done = Scene(""), explain(error), True
-        return self
+    def folded(self) -> list[str]:
+        """In words, the settings under "More settings" that this depends on and that are not at their defaults."""
+        read = self.settings.read
+        return [self._in_words(c, 40) for c, value in read.items() if c.more and value != c.default]
+
+    def _in_words(self, control: Setting[Any], longest: int) -> str:
+        read = self.settings.read
+        value = read[control]
+        if isinstance(control, Choice):
+            text = control.options[value]
+        elif isinstance(control, Switch):
+            text = "on" if value else "off"
+        elif isinstance(control, Time) and UNIT in read and (units := Units.of(Settings(read))) != COALESCENT:
+            text = f"{box_text(control, value, units)} {units.name}"
+        else:
+            text = control.format(value)
+        text = text if len(text) <= longest else f"{text[:longest]}…"
+        return f"{control.label} = {text}" if control in SLIDERS else f"{control.label}: {text}"
 
 
 def explain(error: Exception) -> str:
-    """What to tell the visitor. A ValueError is about their input; anything else is our fault, and is logged."""
-    if isinstance(error, ValueError):
+    """What to tell the visitor. An InputError is about their input; anything else is our fault, and is logged."""
+    if isinstance(error, InputError):
         return str(error)
     _LOG.error("A request failed", exc_info=error)
-    return "This failed through a fault in iGLASS Explorer. The server's log has the details."
+    return "This failed because of a fault in iGLASS Explorer. The server's log has the details."
 
 
 def finished(state: State) -> Computation:
-    """The whole computation for `state`, or a ValueError."""
+    """The whole computation for `state`. It raises what the question raises: an InputError for a wrong setting."""
     computation = Computation(state).advance()
     if computation.problem:
-        raise InputError(computation.problem)
+        raise computation.fault or InputError(computation.problem)
     return computation

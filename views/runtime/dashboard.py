@@ -2,19 +2,24 @@
 
 import asyncio
 import json
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, ClassVar
 
 import param
 from panel.custom import JSComponent
 from panel.io.resources import LOCAL_DIST
-from panel.io.state import state
-from threadpoolctl import threadpool_limits
+from panel.io.state import state as panel_state
 
-from ..kit.text import asset
-from .screen import PAGE_SCRIPT, STYLES, macros
-from .visitor import Visitor
+from iglass_core._support.checks import InputError
+
+from ..kit.controls import Count, Number
+from ..kit.sliders import LOCI, N_A, N_B, SLIDERS, TAU, THETA
+from . import guide
+from .page_files import STYLES, macros, script
+from .state import State
+from .visitor import MORE, Visitor
 
 TITLE = "iGLASS Explorer"
 
@@ -22,40 +27,97 @@ TITLE = "iGLASS Explorer"
 # work have a thread of their own, so that they never hold up a slider.
 _PROMPT = ThreadPoolExecutor(4, "iglass-reply")
 _PATIENT = ThreadPoolExecutor(1, "iglass-long-work")
+_LIVE = ("address", *(slider.key for slider in SLIDERS))
 
-threadpool_limits(1)  # the matrix products are small: on a busy machine, BLAS threads make them many times slower
+
+def _parameter(slider: Number | Count, doc: str) -> Any:
+    kind: Any = param.Integer if isinstance(slider, Count) else param.Number
+    return kind(default=slider.default, bounds=(slider.low, slider.high), label=slider.label, doc=doc)
 
 
 class Dashboard(JSComponent):
-    """The whole page. In a notebook, `address` says where it opens, such as "view=survival&L=10"."""
+    """The whole page, as a Panel component.
 
-    address = param.String(default=None, allow_None=True)
-    shell = param.String(default=str(macros("page").shell()))
+    The five sliders and the address are parameters. Setting one changes the page, and each follows what the visitor
+    does, so they can be watched, bound or linked to other widgets.
+
+    Parameters
+    ----------
+    address
+        Where the page opens, such as "view=survival&L=10". Without one, it fills the tab and uses the browser's.
+    """
+
+    tau = _parameter(TAU, "The split time, in coalescent units.")
+    L = _parameter(LOCI, "The number of loci.")
+    n_a = _parameter(N_A, "The number of lineages sampled from species A.")
+    n_b = _parameter(N_B, "The number of lineages sampled from species B.")
+    theta = _parameter(THETA, "The population mutation rate 4Nₑμ, per site.")
+    address = param.String(default="", doc="The query of the page's link, which holds every setting.")
+    embedded = param.Boolean(default=False, constant=True, doc="Whether the page is a part of another.")
+    shell = param.String(default=str(macros("page").shell()), constant=True, doc="The page's HTML, while it is empty.")
 
     #: When any visitor last asked for something, on the clock of `time.monotonic`.
     last_message = 0.0
 
-    _esm = PAGE_SCRIPT + asset("scripts/connection.js")
-    _stylesheets = [STYLES]  # noqa: RUF012
+    _esm = script("connection")
+    _rename: ClassVar[Any] = dict.fromkeys(_LIVE)  # they reach the page in its replies
+    _stylesheets: ClassVar[Any] = [STYLES]
 
     def __init__(self, address: str | None = None) -> None:
-        super().__init__(address=address, sizing_mode="stretch_width", margin=0)
-        if (document := state.curdoc) and document.session_context:
+        super().__init__(embedded=address is not None, sizing_mode="stretch_width", margin=0)
+        self._visitor = Visitor()
+        self._turn = threading.RLock()  # a reply is computed in another thread than the one that sets a parameter
+        self._busy = False
+        self._published: dict[str, Any] = {}
+        if (document := panel_state.curdoc) and document.session_context:
             # A websocket may reach a worker that did not serve the page, and Panel would take its styles from a CDN.
             document.template_variables.setdefault("dist_url", LOCAL_DIST)
-        self._visitor = Visitor()
-        self._busy = False
+        self.param.watch(self._take, list(_LIVE))
+        if address is not None:
+            self._open(address)
+            self._publish()
+
+    def _open(self, address: str) -> None:
+        """Go to an address, or raise an InputError and stay."""
+        if problems := guide.settle(State.at(address)):
+            raise InputError("; ".join(problems))
+        self._visitor.state.open(address)
+        guide.settle(self._visitor.state)
+
+    def _take(self, *events: param.parameterized.Event) -> None:
+        """Pass on to the page what a program has set."""
+        new = {event.name: event.new for event in events if event.new != self._published.get(event.name)}
+        if not new:
+            return
+        try:
+            with self._turn:
+                if "address" in new:
+                    self._open(new["address"])
+                self._visitor.state.change({s: s.parse(str(new[s.key])) for s in SLIDERS if s.key in new})
+        finally:
+            self._publish()
+        self._send_msg("stale")
+
+    def _publish(self) -> None:
+        """Make the parameters agree with the visitor's state."""
+        with self._turn:
+            state = self._visitor.state
+            settings = state.settings()
+            self._published = {"address": state.address(), **{slider.key: settings[slider] for slider in SLIDERS}}
+        self.param.update({name: value for name, value in self._published.items() if getattr(self, name) != value})
 
     async def _handle_msg(self, data: Any) -> None:  # type: ignore[override]
         if self._busy:  # the page waits for each reply, so it did not send this
             return
         self._busy, Dashboard.last_message = True, time.monotonic()
         try:
-            pool = _PATIENT if data == {"more": True} else _PROMPT
+            pool = _PATIENT if data == MORE else _PROMPT
             reply = await asyncio.get_running_loop().run_in_executor(pool, self._reply, data)
         finally:
             self._busy = False
         self._send_msg(reply)
+        self._publish()
 
     def _reply(self, message: Any) -> str:
-        return json.dumps(self._visitor.reply(message), ensure_ascii=False)
+        with self._turn:
+            return json.dumps(self._visitor.reply(message), ensure_ascii=False)

@@ -1,4 +1,4 @@
-"""A frame is all that the page shows at one moment: regions of HTML, the controls' values, and the plots' numbers."""
+"""A screen is all that the page shows at one moment: regions of HTML, the controls' values, and the plots' numbers."""
 
 import functools
 import itertools
@@ -6,41 +6,27 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import jinja2
 from markupsafe import Markup
 
 from ..kit import text
-from ..kit.controls import Control, Count, Number, Setting, Settings, Upload
+from ..kit.controls import Changes, Control, Count, Number, Setting, Settings, Upload
 from ..kit.prose import prose
-from ..kit.scene import Action, Question, Scene
+from ..kit.scene import Question, Scene
 from ..kit.sliders import SLIDERS
-from ..kit.theme import style_sheet
 from ..registry import VIEWS
 from . import bokeh_plots
+from .boxes import box_text, units_of
 from .computation import Computation
+from .page_files import STYLES, macros, script  # noqa: F401
 from .state import PRESENT, THEME, State
 
-Frame = dict[str, Any]
-PAGE_SCRIPT = "\n".join(text.asset(f"scripts/{name}.js") for name in ("plots", "controls", "page"))
-STYLES = style_sheet() + text.asset("page.css")
+Screen = dict[str, Any]
+PAGE_SCRIPT = script("page")
 
 
-_JINJA = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(text.ASSETS / "templates"),
-    autoescape=True,
-    auto_reload=False,
-    trim_blocks=True,
-    lstrip_blocks=True,
-    undefined=jinja2.StrictUndefined,
-)
-_JINJA.filters.update(number=text.number, symbol=text.symbol, explained=text.explained, prose=prose)
-_JINJA.globals.update(glossary=text.GLOSSARY, filled=text.filled)
-_JINJA.tests["action"] = lambda cell: isinstance(cell, Action)
-
-
-def macros(name: str) -> Any:
-    """The macros of a template in assets/templates."""
-    return _JINJA.get_template(f"{name}.html").module
+def _slides(control: Control) -> bool:
+    """Whether a control is a slider that is always in sight."""
+    return isinstance(control, Number | Count) and bool(control.stops) and not control.more
 
 
 @functools.cache
@@ -49,7 +35,7 @@ def _fixed_regions(question: Question, view_key: str) -> dict[str, Markup]:
     page, view = macros("page"), VIEWS[view_key]
     method = text.asset(f"methods/{question.method}.md") if question.method else ""
     sections = [(name, list(views)) for name, views in itertools.groupby(VIEWS.values(), lambda view: view.section)]
-    leading = [c for c in question.controls if isinstance(c, Number | Count) and c.stops and not c.more]
+    leading = list(filter(_slides, question.controls))
     return {
         "nav": page.nav(sections, view),
         "sliders": macros("controls").group(SLIDERS),
@@ -60,16 +46,30 @@ def _fixed_regions(question: Question, view_key: str) -> dict[str, Markup]:
     }
 
 
-def _control(control: Control, settings: Settings, computation: Computation) -> dict[str, Any]:
+def _control(control: Control, state: State, settings: Settings, computation: Computation) -> dict[str, Any]:
     shown: dict[str, Any] = {"hidden": control.when is not None and not control.when(settings)}
     if isinstance(control, Setting):
-        shown["value"] = control.format(settings[control])
-        shown["idle"] = (
-            control not in computation.settings.read and not computation.problem and not isinstance(control, Upload)
-        )
+        value = settings[control]
+        unread = control not in computation.settings.read and not computation.problem
+        shown |= {"value": control.format(value), "idle": unread and not isinstance(control, Upload)}
+        shown["changed"] = control.more and value != control.default
     if isinstance(control, Number | Count):
-        shown["stops"] = [control.format(stop) for stop in control.stops]  # type: ignore[arg-type]
+        units = units_of(state, control)
+        shown |= {"text": box_text(control, value, units), "unit": units.name, "factor": units.factor}
+        shown["stops"] = _stops(control)
     return shown
+
+
+@functools.cache
+def _stops(control: Number | Count) -> list[str]:
+    return [control.format(stop) for stop in control.stops]  # type: ignore[arg-type]
+
+
+def example(state: State, computation: Computation) -> Changes:
+    """The changes that would show the open question's example, among the sliders that matter to it."""
+    settings, named = state.settings(), state.question.defaults
+    wanted = state.example([*named, *filter(_slides, computation.settings.read)])
+    return {control: value for control, value in wanted.items() if settings[control] != value}
 
 
 def _only_tables(scene: Scene, row: str) -> bool:
@@ -83,7 +83,7 @@ def _heights(scene: Scene) -> list[str]:
     return ["fit-content(45%)" if fits else "minmax(0,1fr)" for fits in fitted]
 
 
-def frame(state: State, computation: Computation, scene: Scene, notices: Sequence[str] = ()) -> Frame:
+def compose(state: State, computation: Computation, scene: Scene, notices: Sequence[str] = ()) -> Screen:
     """The page for `state`, showing `scene`."""
     page, settings = macros("page"), state.settings()
     theme, presented = settings[THEME], settings[PRESENT]
@@ -93,10 +93,12 @@ def frame(state: State, computation: Computation, scene: Scene, notices: Sequenc
     regions = {
         **_fixed_regions(state.question, state.view.key),
         "notices": page.notices(notices),
-        "sentence": page.sentence(scene, computation.problem),
+        "example": page.example([control.label for control in example(state, computation)]),
+        "actions": page.actions(scene.actions),
+        "sentence": page.sentence(scene, computation.problem, state.question.assumes, computation.folded()),
         "board": page.board(scene, placed, _heights(scene)),
         "below": page.below([table for table in scene.tables if table.name not in placed], scene),
-        **{f"caption-{figure.name}": page.caption(figure) for figure in scene.figures},
+        **{f"caption-{figure.name}": macros("figure").caption(figure) for figure in scene.figures},
         **{f"table-{table.name}": page.table(table) for table in scene.tables if table.name in placed},
     }
     drawn = {
@@ -113,16 +115,18 @@ def frame(state: State, computation: Computation, scene: Scene, notices: Sequenc
             "present": presented,
             "title": state.question.title,
             "address": state.address(),
-            "unmoved": [slider.key for slider in SLIDERS if slider not in state.values],
         },
         "regions": {name: str(html) for name, html in regions.items()},
-        "controls": {c.key: _control(c, settings, computation) for c in (*SLIDERS, *state.question.controls)},
+        "controls": {c.key: _control(c, state, settings, computation) for c in (*SLIDERS, *state.question.controls)},
         "plots": drawn,
         "progress": scene.progress,
     }
 
 
-def difference(old: Frame, new: Frame) -> Frame:
+frame = compose
+
+
+def difference(old: Screen, new: Screen) -> Screen:
     """The part of `new` that a page showing `old` lacks."""
 
     def changed(before: dict[str, Any], now: dict[str, Any]) -> dict[str, Any]:

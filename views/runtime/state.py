@@ -1,21 +1,22 @@
 """One visitor's settings, and the address that holds them."""
 
-from collections.abc import Iterable
+import functools
+from collections.abc import Iterable, Mapping
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from iglass_core._support.checks import InputError
 
-from ..kit.controls import Choice, Control, Count, Setting, Settings, Switch, Text
+from ..kit.controls import Changes, Choice, Control, Count, Setting, Settings, Switch, Text
 from ..kit.scene import Question
 from ..kit.sliders import SLIDERS
 from ..kit.theme import THEMES
-from ..kit.units import UNIT_CONTROLS
+from ..kit.units import UNIT
 from ..registry import VIEWS, View
 
 MAX_ADDRESS = 20_000
 
-VIEW = Choice("view", "View", next(iter(VIEWS)), {key: view.name for key, view in VIEWS.items()})
+VIEW = Choice("view", "View", "genealogy", {key: view.name for key, view in VIEWS.items()})
 THEME = Choice("theme", "Theme", "light", {name: name for name in THEMES})
 PRESENT = Switch("present", "Present")
 PIN = Text("pin", "Pinned setting", limit=MAX_ADDRESS // 2)
@@ -28,19 +29,32 @@ HAD_FILES = Switch("had_files", "Made with files")
 #: Where the visitor is in a lesson.
 GUIDANCE: tuple[Setting[Any], ...] = (LESSON, STEP, REVEAL, GUESS)
 #: Settings of the page around the view.
-FRAME: tuple[Setting[Any], ...] = (THEME, PRESENT, PIN, HAD_FILES, *GUIDANCE)
+PAGE_SETTINGS: tuple[Setting[Any], ...] = (THEME, PRESENT, PIN, HAD_FILES, *GUIDANCE)
+
+
+@functools.cache
+def controls_of(view: View) -> Mapping[str, Control]:
+    """Every control that a view answers to, by its key in lower case."""
+    own = [control for question in view.questions.values() for control in question.controls]
+    return {control.key.lower(): control for control in (VIEW, view.show, *SLIDERS, *own, *PAGE_SETTINGS)}
 
 
 class State:
-    """Holds the values that the visitor has set; every other control is at its default."""
+    """The values that a link or the visitor has set.
+
+    Until the visitor has `changed` something, the other controls follow the open question's example. From then on
+    they stay where they are, whichever question is open.
+    """
 
     def __init__(self) -> None:
         self.values: dict[Setting[Any], Any] = {}
+        self.changed = False
         self._memo: dict[str, tuple[Any, Any]] = {}
+        self._pinned: tuple[str, State] | None = None
 
     @classmethod
     def at(cls, address: str) -> "State":
-        """The state at an address, or a ValueError if any of it is wrong."""
+        """The state at an address, or an InputError if any of it is wrong."""
         state = cls()
         if problems := state.open(address):
             raise InputError("; ".join(problems))
@@ -55,10 +69,9 @@ class State:
         return self.view.questions[self.values.get(self.view.show, self.view.show.default)]
 
     @property
-    def controls(self) -> dict[str, Control]:
+    def controls(self) -> Mapping[str, Control]:
         """Every control that the open view answers to, by its key in lower case."""
-        own = [control for question in self.view.questions.values() for control in question.controls]
-        return {control.key.lower(): control for control in (VIEW, self.view.show, *SLIDERS, *own, *FRAME)}
+        return controls_of(self.view)
 
     @property
     def has_files(self) -> bool:
@@ -69,56 +82,97 @@ class State:
         """Another state with these values, but with the controls in `without` at their defaults."""
         other, dropped = State(), set(without)
         other.values = {control: value for control, value in self.values.items() if control not in dropped}
-        other._memo = dict(self._memo)
-        return other
-
-    def pinned(self) -> "State | None":
-        """The state that was pinned, if any, in the unit of time that is now on show."""
-        if not self.values.get(PIN):
-            return None
-        other = self.copy()
-        other.open(self.values[PIN])
-        other.values.update({control: self.settings()[control] for control in UNIT_CONTROLS})
+        other.changed, other._memo = self.changed, dict(self._memo)
+        other._pinned = None if PIN in dropped else self._pinned
         return other
 
     def settings(self) -> Settings:
         """The values at this moment."""
-        return Settings({**self.question.defaults, **self.values}, self._memo)
+        return Settings({**({} if self.changed else self.question.defaults), **self.values}, self._memo)
 
-    def set(self, texts: Iterable[tuple[str, str]]) -> list[str]:
-        """Set controls from (key, text) pairs. Returns what was wrong with those that were left as they were."""
+    def parse(self, texts: Iterable[tuple[str, str]]) -> tuple[Changes, list[str]]:
+        """The values that an address's (key, text) pairs stand for, and what is wrong with the other pairs."""
+        changes: dict[Setting[Any], Any] = {}
         problems = []
         for key, text in sorted(texts, key=lambda pair: pair[0].lower() != VIEW.key):
-            control = self.controls.get(key.lower())
+            view = VIEWS[changes.get(VIEW, self.view.key)]
+            control = VIEW if key.lower() == VIEW.key else controls_of(view).get(key.lower())
             try:
                 if not isinstance(control, Setting):
-                    raise InputError(f"the {self.view.key} view has no setting called {key[:40]!r}")
-                self.values[control] = control.parse(text)
-            except ValueError as error:
+                    raise InputError(f"the {view.key} view has no setting called {key[:40]!r}")
+                changes[control] = control.parse(text)
+            except InputError as error:
                 problems.append(str(error))
+        return changes, problems
+
+    def set(self, texts: Iterable[tuple[str, str]]) -> list[str]:
+        """Set controls as a link does. Returns what was wrong with those that were left as they were."""
+        changes, problems = self.parse(texts)
+        self.values.update(changes)
         return problems
 
+    def change(self, changes: Changes) -> None:
+        """Set controls as the visitor does. Anything but going somewhere ends the questions' examples."""
+        navigation = (VIEW, VIEWS[changes.get(VIEW, self.view.key)].show, *PAGE_SETTINGS)
+        if not self.changed and any(control not in navigation for control in changes):
+            self._hold()
+        self.values.update(changes)
+
+    def _hold(self) -> None:
+        self.values, self.changed = {**self.question.defaults, **self.values}, True
+
     def open(self, address: str) -> list[str]:
-        """Go to an address or its query; uploads stay. Returns what was wrong with it, where defaults now stand."""
-        self.values = {control: value for control, value in self.values.items() if control.private}
-        if len(address) > MAX_ADDRESS:
-            return [f"an address has at most {MAX_ADDRESS:,} characters"]
+        """Go to an address or its query. Returns what was wrong with it, where defaults now stand.
+
+        What it leaves out takes its question's example. Uploads stay, and so do the settings of other views.
+        """
+        too_long = len(address) > MAX_ADDRESS
         query = address.partition("?")[2] if "?" in address.partition("=")[0] else address
-        return self.set(parse_qsl(query, keep_blank_values=True))
+        self.values.pop(VIEW, None)
+        changes, problems = self.parse([] if too_long else parse_qsl(query, keep_blank_values=True))
+        own = set(controls_of(VIEWS[changes.get(VIEW, VIEW.default)]).values())
+        self.values = {c: value for c, value in self.values.items() if c.private or c not in own} | dict(changes)
+        if self.changed:
+            self._hold()
+        return [f"an address has at most {MAX_ADDRESS:,} characters"] if too_long else problems
 
-    def reset(self) -> None:
-        """Put the sliders and the open question's controls back where its point is visible; uploads stay."""
-        for control in (*SLIDERS, *self.question.controls):
-            if isinstance(control, Setting) and not control.private:
-                self.values.pop(control, None)
+    def example(self, controls: Iterable[Control]) -> Changes:
+        """These controls as the open question's example has them. Uploads are left out."""
+        settings = [control for control in controls if isinstance(control, Setting) and not control.private]
+        return {control: self.question.defaults.get(control, control.default) for control in settings}
 
-    def address(self, *, frame: bool = True) -> str:
-        """The query that `open` turns back into this state; without the page around the view unless `frame`."""
+    def address(self, *, page: bool = True) -> str:
+        """The query that `open` turns back into this state; without the page around the view unless `page`."""
         settings, pairs = self.settings(), []
         always = {VIEW, *SLIDERS, *self.question.defaults, *([self.view.show] if len(self.view.questions) > 1 else [])}
         for control in self.controls.values():
-            if isinstance(control, Setting) and not control.private and (frame or control not in FRAME):
+            wanted = page or control is HAD_FILES or control not in PAGE_SETTINGS
+            if isinstance(control, Setting) and not control.private and wanted:
                 value = self.has_files if control is HAD_FILES else settings[control]
                 if control in always or value != control.default or (control is THEME and THEME in self.values):
                     pairs.append((control.key, control.format(value)))
         return urlencode(pairs)
+
+    def pin(self, pinned: bool) -> None:
+        """Take a snapshot of this state, with its uploads, or drop the last one."""
+        address = PIN.parse(self.address(page=False) if pinned else "")
+        self._pinned = (address, self.copy(without=PAGE_SETTINGS)) if pinned else None
+        self.values[PIN] = address
+
+    def pinned(self) -> "State | None":
+        """The snapshot, if any. Only its unit of time follows this state, so that the two share their axes.
+
+        A pin that comes from a link has no uploads, so one that was made with them is None.
+        """
+        address = self.values.get(PIN)
+        if not address:
+            return None
+        if self._pinned is None or self._pinned[0] != address:
+            other = State()
+            other.open(address)
+            if other.values.get(HAD_FILES):
+                return None
+            self._pinned = (address, other)
+        snapshot = self._pinned[1]
+        snapshot.values[UNIT] = self.settings()[UNIT]
+        return snapshot

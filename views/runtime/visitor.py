@@ -4,7 +4,6 @@ Long work goes on only while the page keeps asking for more, so it stops when th
 """
 
 import base64
-import math
 import time
 from collections.abc import Generator
 from typing import Any
@@ -16,149 +15,185 @@ from ..export.offline import movable, offline_page
 from ..kit.controls import Button, Download, Upload
 from ..kit.scene import Scene
 from ..kit.sliders import SLIDERS
-from ..lessons import guide
-from ..lessons.lesson_files import shipped
+from ..lessons.lesson_files import OWN_FILE
+from . import guide, history
+from .boxes import Boxes
 from .computation import Computation, explain
+from .page_files import macros
 from .pinning import with_pinned
-from .screen import Frame, difference, frame, macros
+from .screen import Screen, compose, difference, example
 from .state import HAD_FILES, LESSON, PIN, PRESENT, THEME, VIEW, State
 from .uploads import Arrival
 
 _FIRST_SLICE = 0.015  # seconds of work before the first picture of an unfinished scene
 _SLICE = 0.08  # and between two later ones
+MORE = {"more": True}
 File = tuple[str, bytes]
+#: What changed on the screen, with any file to download.
+Reply = dict[str, Any]
 
 
 class Visitor:
     """Has the state, the work in hand, and what the page was last sent."""
 
-    def __init__(self) -> None:
-        self.state = State()
+    def __init__(self, state: State | None = None) -> None:
+        self.state = state or State()
+        self._boxes = Boxes()
         self._computation: Computation | None = None
         self._pinned: Computation | None = None
+        self._stopped = False
         self._saving: Generator[float, None, File] | None = None
         self._arrival: Arrival | None = None
         self._notices: list[str] = []
-        self._sent: Frame = {}
+        self._sent: Screen = {}
 
-    def reply(self, message: Any) -> Frame:
+    def reply(self, message: Any) -> Reply:
         """Act on a message, which is not trusted, and return what the page must change."""
-        extra: Frame = {}
-        more = message == {"more": True}
+        extra: Reply = {}
+        more = message == MORE
         try:
             if not more:
                 self._notices = []
                 extra = _download(self._act(message))
+                self._notices += self._boxes.keep_measured(self.state)
             extra |= self._save_more(_SLICE if more else 0)
         except Exception as error:
             self._notices, extra = [explain(error)], {"refused": True}
-        computation = self._current().advance(_SLICE if more else _FIRST_SLICE)
+        computation = self._current()
+        if not self._stopped:
+            computation.advance(_SLICE if more else _FIRST_SLICE)
         try:
-            new = self._frame(computation)
+            new = self._screen(computation)
         except Exception as error:
             guide.leave(self.state)
-            new = self._frame(computation.fail(error))
+            new = self._screen(computation.fail(error))
         change, self._sent = difference(self._sent, new), new
-        return {**change, **extra}
+        return {**change, "stopped": self._stopped, **extra}
 
     def _current(self) -> Computation:
-        if self._computation is None or not self._computation.answers(self.state):
-            self._computation = Computation(self.state)
+        """The computation for the present state. A stop holds until the question or a setting that it read changes."""
+        last = self._computation
+        self._computation = last.carried_to(self.state) if last else Computation(self.state)
+        self._stopped = self._stopped and self._computation is last
         return self._computation
 
     def _scene(self, computation: Computation) -> Scene:
         """The computation's scene, with the pinned one if that is of the same question."""
         pinned = self.state.pinned()
+        if pinned is None:
+            self._pinned = None
         if pinned is None or pinned.question is not computation.question or computation.problem:
             return computation.scene
-        if self._pinned is None or not self._pinned.answers(pinned):
-            self._pinned = Computation(pinned)
-        return with_pinned(computation, self._pinned.advance(_FIRST_SLICE))
+        self._pinned = self._pinned.carried_to(pinned) if self._pinned else Computation(pinned)
+        return with_pinned(computation, self._pinned if self._stopped else self._pinned.advance(_FIRST_SLICE))
 
-    def _frame(self, computation: Computation) -> Frame:
-        scene, lesson = self._scene(computation), guide.panel(self.state, computation)
-        shown = frame(self.state, computation, scene, self._notices)
-        shown["page"] |= {"guided": bool(lesson), "veiled": guide.veiled(self.state)}
-        if VIEW not in self.state.values:
-            lesson = macros("lesson").welcome(*next(iter(shipped().items())))
-        keep = macros("page").keep(bool(scene.aside), movable(computation)) if scene.figures else ""
-        shown["regions"] |= {"lesson": str(lesson), "keep": str(keep)}
-        return shown
+    def _screen(self, computation: Computation) -> Screen:
+        state, scene = self.state, self._scene(computation)
+        screen = compose(state, computation, scene, self._notices)
+        guided = bool(state.values.get(LESSON))
+        screen["page"] |= {"guided": guided, "veiled": guide.veiled(state), "memory": history.memory(state)}
+        keep = "" if scene.cards else macros("page").keep(bool(scene.aside), bool(scene.figures), movable(computation))
+        screen["regions"] |= {"lesson": str(guide.card(state, computation)), "keep": str(keep)}
+        return screen
 
     def _act(self, message: Any) -> File | None:
         state = self.state
+        if isinstance(message, dict) and message.get("blank"):  # the page shows nothing yet
+            self._sent = {}
+            state.values = ({THEME: "dark"} if message.get("dark") else {}) | state.values
         match message:
             case {"open": str(address)}:
                 self._open(address, message)
+            case {"set": dict(texts), "typed": True} if len(texts) == 1:
+                self._boxes.enter(state, *map(str, *texts.items()))
             case {"set": dict(texts)} if len(texts) < 100:
-                self._notices = state.set((str(key), str(text)) for key, text in texts.items())
-                if not state.settings()[LESSON] or texts.get(VIEW.key) == "lessons":
-                    guide.leave(state)
-                self._notices += guide.settle(state)
-            case {"click": str(name), "x": int(x) | float(x), "y": int(y) | float(y)} if math.isfinite(x + y):
-                for figure in self._current().scene.figures:
-                    if figure.name == name and figure.click:
-                        state.values.update(figure.click(x, y))
+                self._set({str(key): str(text) for key, text in texts.items()})
+            case {"click": str(name), "x": int(x) | float(x), "y": int(y) | float(y)}:
+                self._click(name, x, y)
             case {"press": str(key)}:
                 control = state.controls.get(key.lower())
                 if isinstance(control, Button):
-                    state.values.update(control.press(state.settings()))
+                    state.change(control.press(state.settings()))
                 return control.make(state.settings()) if isinstance(control, Download) else None
             case {"action": str(label)}:
                 for action in self._current().scene.actions:
                     if action.label == label:
-                        self._notices = state.set(action.texts.items())
+                        self._set(action.texts)
             case {"upload": str(key), "pieces": list(pieces), "first": bool(first), "last": bool(last)}:
-                self._receive(key, pieces, first, last)
+                self._receive(key, pieces, first, last, message.get("size"))
             case {"step": 1 | -1 as by}:
                 guide.move(state, by)
             case {"reveal": str(guess)}:
-                guide.reveal(state, guess.strip())
+                guide.reveal(state, guess.strip(), self._current().scene.facts)
+            case {"example": True}:
+                state.change(example(state, self._current()))
             case {"reset": True}:
-                state.reset()
+                state.change(state.example((*SLIDERS, *state.question.controls)))
                 guide.enter(state)
             case {"pin": bool(pin)}:
-                state.values[PIN] = PIN.parse(state.address(frame=False) if pin else "")
+                state.pin(pin)
+            case {"stop": bool(stop)}:
+                self._current()
+                self._stopped, self._saving = stop, None
             case {"export": str(format), "figure": str(name)}:
                 return figure_file(state, self._current(), self._scene(self._current()), name, format)
             case {"save": str(slider)}:
                 self._saving = offline_page(state, self._current(), slider)
+            case {"blank": bool()}:
+                pass
             case _:
                 raise InputError("The page sent a message that the server does not know. Reload the page.")
         return None
 
-    def _open(self, address: str, message: dict[str, Any]) -> None:
-        """Go to an address. The theme stays unless it names one; so does presenting, unless the browser went back."""
-        staying = (THEME,) if message.get("back") else (THEME, PRESENT)
-        kept = {control: value for control, value in self.state.values.items() if control in staying}
-        problems = self.state.open(address)
-        self.state.values = ({THEME: "dark"} if message.get("dark") else {}) | kept | self.state.values
-        for slider in SLIDERS:  # an address has all five, and the tab's history says which the visitor never moved
-            if slider.key in message.get("unmoved", ()) and self.state.values.get(
-                slider
-            ) == self.state.question.defaults.get(slider, slider.default):
-                del self.state.values[slider]
-        problems += guide.settle(self.state)
-        self._notices = [f"In the address, {problem}. The default is shown." for problem in problems]
-        if self.state.values.pop(HAD_FILES, False) and not self.state.has_files:
-            self._notices.append(
-                "This address was made with files or pasted text, which it cannot hold. Load them again."
-            )
-        if message.get("blank"):
-            self._sent = {}
+    def _set(self, texts: dict[str, str]) -> None:
+        changes, self._notices = self.state.parse(texts.items())
+        self.state.change(changes)
+        if not self.state.values.get(LESSON) or changes.get(VIEW) == "lessons":
+            guide.leave(self.state)
+        self._notices += guide.settle(self.state)
 
-    def _receive(self, key: str, pieces: list[Any], first: bool, last: bool) -> None:
+    def _click(self, name: str, x: float, y: float) -> None:
+        """Act on a click inside a figure's axes."""
+        for figure in self._current().scene.figures:
+            if figure.name == name and figure.click:
+                (left, right), (bottom, top) = sorted(figure.span("x")), sorted(figure.span("y"))
+                if left <= x <= right and bottom <= y <= top:
+                    self.state.change(figure.click(x, y))
+
+    def _open(self, address: str, message: dict[str, Any]) -> None:
+        """Go to an address. The theme and presenting stay, unless a new link names them."""
+        state = self.state
+        if message.get("back") and history.go_back(state, address):
+            return
+        kept = {control: value for control, value in state.values.items() if control in (THEME, PRESENT)}
+        problems = state.open(address)
+        history.recall(state, message.get("memory"))
+        state.values = state.values | kept if message.get("back") else kept | state.values
+        problems += guide.settle(state)
+        self._notices = [f"In the address, {problem}. The default is shown." for problem in problems]
+        if state.values.pop(HAD_FILES, False) and not state.has_files:
+            self._notices.append("This link was made with files or pasted text, which it cannot hold. Load them again.")
+        if state.values.get(PIN) and state.pinned() is None:
+            state.pin(False)
+            self._notices.append("The pinned result was made with files, which a link cannot hold. Pin it again.")
+
+    def _receive(self, key: str, pieces: list[Any], first: bool, last: bool, size: object) -> None:
         control = self.state.controls.get(key.lower())
-        arrival, self._arrival = Arrival(control) if first and isinstance(control, Upload) else self._arrival, None
+        arrival, self._arrival = None if first else self._arrival, None
+        if first and isinstance(control, Upload):
+            arrival = Arrival(control, size if isinstance(size, int) else 0)
         if arrival is None or arrival.control is not control:
             raise InputError("The upload was interrupted. Choose the files again.")
         arrival.add(pieces)
-        if last:
-            self.state.values[arrival.control] = arrival.files
-        else:
+        if not last:
             self._arrival = arrival
+            return
+        files = arrival.finish()
+        for file in files if control is OWN_FILE else ():
+            guide.checked_lesson(*file)
+        self.state.change({arrival.control: files})
 
-    def _save_more(self, seconds: float) -> Frame:
+    def _save_more(self, seconds: float) -> Reply:
         """Go on with the page that is being saved, if any."""
         saving, self._saving, deadline = self._saving, None, time.perf_counter() + seconds
         try:
@@ -166,11 +201,11 @@ class Visitor:
                 share = next(saving)
                 if time.perf_counter() > deadline:
                     self._saving = saving
-                    return {"progress": share}
+                    return {"progress": share, "stopped": False}
         except StopIteration as finished:
             return _download(finished.value)
         return {}
 
 
-def _download(file: File | None) -> Frame:
+def _download(file: File | None) -> Reply:
     return {"download": {"name": file[0], "content": base64.b64encode(file[1]).decode()}} if file else {}

@@ -1,0 +1,33 @@
+// Keeps the browser's address and history in step with the page.
+
+const ADDRESS_PAUSE = 150 // milliseconds: browsers refuse more than a few changes of address a second
+
+const placeOf = (query) => ["view", "show", "lesson", "step"].map((key) => new URLSearchParams(query).get(key)).join()
+
+export class Address {
+  constructor(link) {
+    Object.assign(this, {written: null, last: -Infinity})
+    addEventListener("popstate", () => {
+      clearTimeout(this.timer)
+      this.written = null
+      link.send({open: location.search, back: true, memory: history.state})
+    })
+  }
+
+  // Another question or step gets an entry of its own in the history. Any other change replaces the present entry.
+  show({address, memory, title}) {
+    const entry = JSON.stringify([address, memory])
+    if (entry === this.written) return
+    const moved = this.written !== null && placeOf(location.search) !== placeOf(address)
+    const write = () => {
+      this.last = performance.now()
+      history[moved ? "pushState" : "replaceState"](memory, "", `?${address}`)
+      document.title = `${title} · iGLASS Explorer`
+    }
+    const wait = moved || this.written === null ? 0 : this.last + ADDRESS_PAUSE - performance.now()
+    this.written = entry
+    clearTimeout(this.timer)
+    if (wait > 0) this.timer = setTimeout(write, wait)
+    else write()
+  }
+}
