@@ -2,7 +2,8 @@
 
 python run.py [ARGUMENTS]        the `iglass` command; with no arguments, the dashboard
 python run.py test [ARGUMENTS]   the tests
-python run.py lint               ruff and mypy
+python run.py lint               ruff, mypy and the import rules
+python run.py reference          docs/api.md, from the docstrings; with --check, whether it is current
 python run.py bench [NAMES]      the benchmarks
 """
 
@@ -19,11 +20,12 @@ ROOT = Path(__file__).resolve().parent
 HOME = ROOT / ".venv"
 PYTHON = str(HOME / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
 
-#: For each task, the extras that it needs and the modules that it runs.
+#: For each task, the extras that it needs and its commands, whose programs are in `HOME`.
 TASKS = {
-    "test": ("[test]", [["pytest"]]),
-    "lint": ("[lint]", [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]]),
-    "bench": ("[test,bench]", [["benchmarks"]]),
+    "test": ("[test]", ["python -m pytest"]),
+    "lint": ("[lint]", ["ruff check", "ruff format --check", "mypy", "lint-imports"]),
+    "reference": ("", ["python -m docs.make_reference"]),
+    "bench": ("[test,bench]", ["python -m benchmarks"]),
 }
 
 
@@ -44,15 +46,21 @@ def install(extras: str) -> None:
     stamp.touch()
 
 
+def in_home(command: str) -> list[str]:
+    """The words of a command, with the full path of its program."""
+    program, *words = command.split()
+    return [str(Path(PYTHON).with_name(program)), *words]
+
+
 def main(arguments: list[str]) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("iGLASS Explorer needs Python 3.11 or newer.")
     if arguments and arguments[0] in TASKS:
-        extras, modules = TASKS[arguments[0]]
+        extras, commands = TASKS[arguments[0]]
         install(extras)
-        return max(abs(subprocess.call([PYTHON, "-m", *module, *arguments[1:]], cwd=ROOT)) for module in modules)
+        return max(abs(subprocess.call([*in_home(command), *arguments[1:]], cwd=ROOT)) for command in commands)
     install("")
-    command = [str(Path(PYTHON).with_name("iglass")), *arguments]
+    command = [*in_home("iglass"), *arguments]
     if os.name != "nt":
         os.execv(command[0], command)  # so that a signal to this process reaches the server
     signal.signal(signal.SIGINT, lambda *_: None)  # the server gets Ctrl-C too, and ends first

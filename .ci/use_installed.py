@@ -1,4 +1,4 @@
-"""Use an installed copy from outside the checkout: every view, every lesson, both subcommands and the server."""
+"""Use an installed copy from outside the checkout: every view, every lesson, the subcommands and the server."""
 
 import json
 import subprocess
@@ -23,7 +23,7 @@ for address in addresses + [step.link for lesson in shipped().values() for step 
     assert not Computation(State.at(address)).advance(0).problem, address
 for address in addresses:
     assert "notice" not in Visitor().reply({"open": address})["regions"]["sentence"], address
-assert len(shipped()) == 6
+assert len(shipped()) == int(sys.argv[1]), "the wheel must have every lesson of the checkout"
 
 Path("trees.nwk").write_text("((A:1,B:1):2,C:3);\n((A:2,B:2):0.5,C:2.5);\n", encoding="utf-8")
 nodes = json.loads(subprocess.check_output([iglass, "infer", "trees.nwk", "--json"]))["nodes"]

@@ -55,7 +55,6 @@ class Tab:
         """Wait for the replies to what was done (or for a first one), and for every plot to be drawn."""
         ready = ".page[aria-busy=false]:not(.working)" if finished else ".page:has(h1)"
         self.page.locator(ready).wait_for(state="attached")
-        self.page.wait_for_function("Bokeh.documents.every((document) => document.is_idle)")
         self.page.locator(".plot[aria-busy=true]").first.wait_for(state="detached")
         return self
 

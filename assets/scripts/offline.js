@@ -1,32 +1,42 @@
-// Stands in for the server in a saved page: it answers with the nearest of the frames in `saved`.
+// Stands in for the server in a saved page: it answers with the nearest of the saved screens.
 
-const stops = Object.keys(saved.frames).sort((a, b) => a - b), documents = {}
-const each = (object, change) => Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]))
-const unpooled = (parts) => each(parts, (index) => JSON.parse(saved.pool[index]))
-let current = saved.first, regions = {}
+import {startPage} from "./page.js"
 
-function answer(message) {
-  const wanted = Number(message.set?.[saved.slider] ?? current)
-  current = stops.reduce((best, stop) => (Math.abs(stop - wanted) < Math.abs(best - wanted) ? stop : best))
-  const frame = saved.frames[current], before = regions
-  regions = frame.regions
-  const plots = each(frame.plots, ({document, ...parts}, name) => {
-    const known = documents[name] === document
-    documents[name] = document
-    return unpooled(known ? parts : {document, ...parts})
-  })
-  for (const name in documents) if (!plots[name]) delete documents[name]
-  link.receive({
-    page: frame.page,
-    regions: unpooled(Object.fromEntries(Object.entries(regions).filter(([name, index]) => before[name] !== index))),
-    controls: each(frame.controls, (control, key) => ({...control, value: control.value ?? undefined, stops})),
-    plots,
+const saved = JSON.parse(document.getElementById("saved").textContent)
+const savedStops = Object.keys(saved.screens).sort((a, b) => a - b)
+const mapValues = (object, change) => Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value, key)]))
+const unpooled = (parts) => mapValues(parts, (index) => JSON.parse(saved.pool[index]))
+const differing = (parts, before = {}) => Object.fromEntries(Object.entries(parts).filter(([name, index]) => before[name] !== index))
+let savedStop = saved.first, savedScreen = {regions: {}, plots: {}}
+
+// A slider sends a value as a link has it, and a box sends one in the unit on show.
+function nearestStop({set, typed}) {
+  const text = set?.[saved.slider]?.trim(), wanted = text ? Number(text) : NaN
+  const valueAt = (stop) => (typed ? unpooled(saved.screens[stop].controls)[saved.slider].factor : 1) * stop
+  const distance = (stop) => Math.abs(valueAt(stop) - wanted)
+  return Number.isNaN(wanted) ? savedStop : savedStops.reduce((best, stop) => (distance(stop) < distance(best) ? stop : best))
+}
+
+// Like the server, it sends only the parts that the page lacks.
+function answerOffline(message) {
+  const before = savedScreen
+  savedStop = nearestStop(message)
+  savedScreen = saved.screens[savedStop]
+  const plot = (parts, name) => (before.plots[name]?.document === parts.document ? differing(parts, before.plots[name]) : parts)
+  const controls = unpooled(savedScreen.controls)
+  if (saved.slider) controls[saved.slider].stops = savedStops
+  savedPage.link.receive({
+    page: savedScreen.page,
+    regions: unpooled(differing(savedScreen.regions, before.regions)),
+    controls,
+    plots: mapValues(savedScreen.plots, (parts, name) => unpooled(plot(parts, name))),
     progress: null,
   })
-  for (const input of root.querySelectorAll(`.control:not([data-key="${saved.slider}"]) :is(input, select, textarea)`)) {
+  for (const input of savedPage.root.querySelectorAll(`.control:not([data-key="${saved.slider}"]) :is(input, select, textarea)`)) {
     input.disabled = true
   }
 }
 
-const {link, root} = startPage(document.getElementById("view"), saved.shell, (message) => setTimeout(answer, 0, message), "")
-root.classList.replace("embedded", "offline")
+const savedPage = startPage(document.getElementById("view"), saved.shell, (message) => setTimeout(answerOffline, 0, message), "")
+savedPage.root.classList.replace("embedded", "offline")
+savedPage.root.querySelector(".brand").disabled = true

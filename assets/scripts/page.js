@@ -6,7 +6,7 @@ import {watchClicker} from "./clicker.js"
 import {showControls, watchControls} from "./controls.js"
 import {Link} from "./link.js"
 import {Notices} from "./notices.js"
-import {showPlots} from "./plots.js"
+import {resetPlots, showPlots} from "./plots.js"
 import {Progress} from "./progress.js"
 import {showRegions} from "./regions.js"
 import {download} from "./transfers.js"
@@ -31,6 +31,7 @@ export function startPage(parent, shell, post, embedded) {
     for (const mode of ["present", "guided", "veiled"]) root.classList.toggle(mode, Boolean(page[mode]))
     showRegions(root, regions, reply.regions)
     showControls(root, Object.assign(controls, reply.controls), waiting)
+    if (message.reset || message.step || message.open !== undefined) resetPlots(plots)
     showPlots(root, plots, reply.plots, (message) => link.send(message))
     if (message.step || message.reveal !== undefined) root.querySelector("main").scrollTop = 0
     if (ownsTab && reply.regions.head && !message.blank) scrollTo(0, 0)

@@ -11,7 +11,7 @@ from iglass.views.kit.sliders import SLIDERS
 from iglass.views.kit.text import plain
 from iglass.views.registry import VIEWS
 from iglass.views.runtime.computation import Computation
-from iglass.views.runtime.screen import frame
+from iglass.views.runtime.screen import compose
 from iglass.views.runtime.state import State
 
 ADDRESSES = [f"view={view.key}&show={key}" for view in VIEWS.values() for key in view.questions]
@@ -42,7 +42,7 @@ def check(address):
 @pytest.mark.parametrize("address", ADDRESSES)
 def test_it_opens_as_a_whole_page(address):
     state, computation = check(address)
-    shown = frame(state, computation, computation.scene)
+    shown = compose(state, computation, computation.scene)
     assert state.question.title.endswith("?")
     assert "How this is computed" in shown["regions"]["method"] or state.view.key == "lessons"
     assert set(shown["plots"]) == {figure.name for figure in computation.scene.figures}

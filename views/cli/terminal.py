@@ -5,7 +5,7 @@ from pathlib import Path
 
 from iglass_core._support.checks import InputError
 
-from ..export.disk import check_writable
+from ..export.disk import check_target
 
 
 def say(text: str) -> None:
@@ -22,8 +22,6 @@ def check_files(inputs: list[Path], outputs: list[Path], overwrite: bool) -> Non
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise InputError("two outputs name one file. Give each its own.")
     for path in outputs:
-        check_writable(path)
-        if path.exists() and any(map(path.samefile, inputs)):
-            raise InputError(f"{path} is an input, so it will not be overwritten. Name another output file.")
+        check_target(path, inputs)
         if path.is_file() and not overwrite:
             raise InputError(f"{path} exists. Name another output file, or replace it with --overwrite.")

@@ -1,1 +1,1 @@
-"""Figures and views as files. None of it needs a browser."""
+"""Figures and views as files and as HoloViews objects, with no browser. It may import `kit` and `runtime`."""

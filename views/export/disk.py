@@ -3,7 +3,7 @@
 import os
 import secrets
 import shutil
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from iglass_core._support.checks import InputError
@@ -14,8 +14,10 @@ def _is_stream(path: Path) -> bool:
     return path.exists() and not path.is_file()
 
 
-def check_writable(path: Path) -> None:
-    """Raise an InputError unless `write_whole` can write there."""
+def check_target(path: Path, inputs: Iterable[Path] = ()) -> None:
+    """Raise an InputError unless `write_whole` can write there, and that would replace none of the `inputs`."""
+    if path.is_file() and any(source.exists() and path.samefile(source) for source in inputs):
+        raise InputError(f"{path} is an input, so it will not be overwritten. Name another output file.")
     if path.is_dir() or not path.resolve().parent.is_dir():
         raise InputError(f"cannot write {path}: name a file in a folder that exists.")
     needed = [path] * path.exists() + [path.resolve().parent] * (not _is_stream(path))

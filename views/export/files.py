@@ -3,6 +3,9 @@
 import csv
 import io
 import math
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
 
 from iglass_core._support.checks import InputError
 from iglass_core.writing import safe_cell
@@ -14,8 +17,20 @@ from ..kit.scene import Scene
 from ..kit.text import plain
 from ..runtime.computation import Computation
 from ..runtime.state import PIN, State
+from .look import Look
 
-FORMATS = ("svg", "pdf", "png", "csv", "py")
+PICTURES = ("svg", "pdf", "png")
+FORMATS = (*PICTURES, "csv", "py")
+
+
+def format_of(path: Path, look: Look) -> str:
+    """The format that a file's name asks for, which may also be "html"."""
+    format = path.suffix.lower().lstrip(".")
+    if format not in (*FORMATS, "html"):
+        raise InputError(f"the file's name must end in .{', .'.join(FORMATS)} or .html, unlike {path}")
+    if format not in PICTURES and look != Look():
+        raise InputError(f"only a picture (.{', .'.join(PICTURES)}) has a size and a caption, unlike {path}")
+    return format
 
 
 def find(scene: Scene, name: str | None) -> Figure:
@@ -66,51 +81,68 @@ def numbers(figure: Figure) -> str:
     return file.getvalue()
 
 
-def script(state: State, computation: Computation, figure: Figure) -> str:
-    """A few lines of Python that print what `numbers` gives."""
+def script(state: State, computation: Computation, figure: Figure, note: str = "") -> str:
+    """A few lines of Python that compute the figure's table and print it as CSV."""
     arguments: dict[str, object] = {"view": state.view.key}
     if len(state.view.questions) > 1:
         arguments["show"] = computation.question.key
     for control, value in computation.settings.read.items():
         arguments[control.key] = [name for name, _ in value] if isinstance(control, Upload) else value
-    if pinned := state.values.get(PIN):
-        arguments[PIN.key] = pinned
+    notes = [f"{note} This script runs to the end, so its numbers will differ."] if note else []
+    if (pinned := state.pinned()) and pinned.question is computation.question:
+        if pinned.has_files:
+            notes.append("The pinned result was made with files of its own, so it is left out.")
+        else:
+            arguments[PIN.key] = state.values[PIN]
     lines = "".join(f"    {key}={value!r},\n" for key, value in arguments.items())
     return (
-        "import sys\n\nfrom iglass.views.api import draw\n\n"
+        "".join(f"# {line}\n" for line in notes) + "import sys\n\nfrom iglass.views.api import draw\n\n"
         f"result = draw(\n{lines})\n"
+        f"table = result.data({figure.name!r})  # pandas.DataFrame(table.columns) makes a data frame of it\n"
         f"sys.stdout.buffer.write(result.csv({figure.name!r}).encode())\n"
     )
 
 
-def _size(scene: Scene, figure: Figure) -> tuple[float, float]:
+def _usual_size(scene: Scene, figure: Figure) -> tuple[float, float]:
     """In inches, about the shape that the figure has on a laptop's screen."""
     rows = [row.split() for row in scene.rows]
     own = [row.count(figure.name) / len(row) for row in rows if figure.name in row]
     return max(11.5 * own[0], 7.5), max(6.5 * scene.screens * len(own) / len(rows), 4.5)
 
 
+def _caption(computation: Computation, scene: Scene) -> list[str]:
+    """The answer, the settings that it depends on, and the small print."""
+    answer, settings = plain(scene.sentence, scene.facts), f"{computation.describe()}."
+    return [answer, settings, computation.question.assumes, scene.aside, *scene.notes]
+
+
 def figure_file(
-    state: State, computation: Computation, scene: Scene, name: str | None, format: str
+    state: State,
+    computation: Computation,
+    scene: Scene,
+    name: str | None,
+    format: str,
+    look: Look | Mapping[str, str] | None = None,
 ) -> tuple[str, bytes]:
-    """The file name and content for one figure of `scene`."""
+    """The file name and content for one figure of `scene`. Both say so if the scene is unfinished.
+
+    The `look` of a picture may be given as the fields of the page's download menu.
+    """
     if format not in FORMATS:
         raise InputError(f"a figure can be saved as {', '.join(FORMATS)}, not as {format!r:.40}")
     figure = find(scene, name)
+    unfinished = "" if scene.progress is None else f"Unfinished: {math.floor(100 * scene.progress)}% was computed."
     if format == "csv":
+        if unfinished and figure.data:
+            figure = replace(figure, data=Data({**figure.data.columns, "status": unfinished}))
         content = numbers(figure).encode("utf-8-sig")  # the mark tells spreadsheets the encoding
     elif format == "py":
-        content = script(state, computation, figure).encode()
+        content = script(state, computation, figure, unfinished).encode()
     else:
         from .image import picture
 
-        unfinished = "" if scene.progress is None else f" Unfinished: {scene.progress:.0%} was computed."
-        caption = [
-            plain(scene.sentence, scene.facts) + unfinished,
-            f"{computation.describe()}.",
-            computation.question.assumes,
-            scene.aside,
-            *scene.notes,
-        ]
-        content = picture(figure, format, caption, _size(scene, figure))
-    return f"iglass-{state.view.key}-{figure.name}.{format}", content
+        look = look if isinstance(look, Look) else Look.parse(look or {})
+        caption = [unfinished, *(_caption(computation, scene) if look.caption else [])]
+        size = look.inches(_usual_size(scene, figure))
+        content = picture(look.applied(figure), format, caption, size, exact=bool(look.width or look.height))
+    return f"iglass-{state.view.key}-{figure.name}{'-unfinished' * bool(unfinished)}.{format}", content

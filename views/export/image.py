@@ -1,16 +1,23 @@
-"""A figure as SVG, PDF or PNG, drawn by Matplotlib with real text."""
+"""A figure as SVG, PDF or PNG, drawn by Matplotlib with real text.
+
+This draws the layers itself. HoloViews' Matplotlib backend goes through pyplot, whose global state a server's threads
+would share, and it cannot fit long names and a caption to a page of a given size.
+"""
 
 import io
+import itertools
 import textwrap
 import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib import ticker
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
@@ -18,26 +25,35 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from ..kit.figures import DASHES, Figure, Layer
-from ..kit.text import number
-from ..kit.theme import THEMES, color
+from iglass_core._support.checks import InputError
 
-_POINT = 0.75  # points a pixel
-_MARKERS = {"circle": "o", "ring": "o", "square": "s", "diamond": "D", "triangle": "^"}
+from ..kit.figures import Figure, Layer, outlines
+from ..kit.text import number
+from ..kit.theme import THEMES, Scale, color
+from . import fonts
+from .matplotlib_styles import MARKERS, POINT, alignment, marker_area, stroke
+
 _COLORS = THEMES["light"]
 _SETTINGS: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "iglass",
     "pdf.fonttype": 42,
     "text.parse_math": False,  # a label with dollar signs is still just a label
-    "font.size": 11,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
     "axes.edgecolor": _COLORS["edge"],
     "text.color": _COLORS["ink"],
 }
+_UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}  # the same figure, the same bytes
 _MATPLOTLIB = threading.Lock()  # its settings are global
+
+_TYPE, _SMALLEST_TYPE = 11, 4  # points
+_LETTER = 0.6 / 72  # about the width of a letter, in inches per point of type
+_FULL_SIZE = 9  # inches; on a narrower page of a chosen size, type and marks shrink, down to `_LEAST_SHARE`
+_LEAST_SHARE = 0.65
+_LARGEST = 100  # inches
+_DPI, _MOST_PIXELS = 300, 40e6
 
 
 def _colors(layer: Layer) -> list[str]:
@@ -45,57 +61,58 @@ def _colors(layer: Layer) -> list[str]:
     return [color(role, "light") for role in roles]
 
 
-def _stroke(layer: Layer) -> dict[str, Any]:
-    style = layer.style
-    dashes = (0, DASHES[style.dash]) if style.dash in DASHES else "solid"
-    return {"linewidth": style.width * _POINT, "linestyle": dashes, "alpha": style.alpha}
-
-
-def _draw(axes: Axes, layer: Layer, order: int) -> None:
+def _draw(axes: Axes, layer: Layer, order: int, point: float) -> None:
     columns, colors, style = layer.columns, _colors(layer), layer.style
     if layer.kind == "line":
-        axes.plot(columns["x"], columns["y"], color=colors[0], zorder=order, **_stroke(layer))
+        axes.plot(columns["x"], columns["y"], color=colors[0], zorder=order, **stroke(style, point))
     elif layer.kind == "area":
-        corners = np.column_stack([columns["x"], columns["y"]])
-        outlines = np.split(corners, np.flatnonzero(np.isnan(corners).any(axis=1)))
-        shapes = [outline[np.isfinite(outline).all(axis=1)] for outline in outlines]
-        axes.add_collection(PolyCollection(shapes, facecolors=colors[0], alpha=style.alpha, zorder=order))
+        axes.add_collection(PolyCollection(outlines(layer), facecolors=colors[0], alpha=style.alpha, zorder=order))
     elif layer.kind == "segments":
         ends = np.column_stack([columns[name] for name in ("x0", "y0", "x1", "y1")]).reshape(-1, 2, 2)
-        cap = "round" if style.dash == "solid" else "butt"
-        axes.add_collection(LineCollection(list(ends), colors=colors, capstyle=cap, zorder=order, **_stroke(layer)))
+        look = {"capstyle": "round" if style.dash == "solid" else "butt", **stroke(style, point)}
+        axes.add_collection(LineCollection(list(ends), colors=colors, zorder=order, **look))
     elif layer.kind == "boxes":
         corners = np.column_stack([columns[name] for name in ("x0", "y0", "x1", "y0", "x1", "y1", "x0", "y1")])
         shapes = list(corners.reshape(-1, 4, 2))
         axes.add_collection(PolyCollection(shapes, facecolors=colors, alpha=style.alpha, zorder=order))
     elif layer.kind == "points":
-        ring, size = style.marker == "ring", style.size * _POINT * (0.6 if style.marker == "diamond" else 1)
-        paint: dict[str, Any] = {"facecolors": "none", "edgecolors": colors} if ring else {"facecolors": colors}
-        paint |= {"marker": _MARKERS[style.marker], "linewidths": style.width * _POINT * ring, "alpha": style.alpha}
-        axes.scatter(columns["x"], columns["y"], size**2, zorder=order, **paint)
+        ring = style.marker == "ring"
+        look = {"facecolors": "none", "edgecolors": colors} if ring else {"facecolors": colors}
+        look |= {"marker": MARKERS[style.marker], "linewidths": style.width * point * ring, "alpha": style.alpha}
+        axes.scatter(columns["x"], columns["y"], marker_area(style, point), zorder=order, **look)
     else:
         right, up = style.side
-        place = {"ha": ("right", "center", "left")[right + 1], "va": ("top", "center_baseline", "bottom")[up + 1]}
-        look = {"textcoords": "offset points", "size": style.size * _POINT, "zorder": order, **place}
+        look = {"textcoords": "offset points", "size": style.size * point, "zorder": order, **alignment(style)}
         for x, y, words, ink in zip(columns["x"], columns["y"], layer.tips, colors, strict=True):
-            axes.annotate(words, (x, y), (4.5 * right, 3 * up), color=ink, **look)  # type: ignore[arg-type]
+            axes.annotate(words, (x, y), (6 * point * right, 4 * point * up), color=ink, **look)
 
 
-def _key(layer: Layer) -> Patch | Line2D:
+def _key(layer: Layer, point: float) -> Patch | Line2D:
     """The layer's entry in the legend."""
     ink, style = _colors(layer)[0], layer.style
     if layer.kind in ("area", "boxes"):
         return Patch(facecolor=ink, alpha=max(style.alpha, 0.25))
     if layer.kind == "points":
         face = "none" if style.marker == "ring" else ink
-        return Line2D([], [], linestyle="none", marker=_MARKERS[style.marker], color=ink, markerfacecolor=face)
-    return Line2D([], [], color=ink, **_stroke(layer))
+        marker = MARKERS[style.marker]
+        return Line2D([], [], linestyle="none", marker=marker, markersize=8 * point, color=ink, markerfacecolor=face)
+    return Line2D([], [], color=ink, **stroke(style, point))
 
 
-def _frame(axes: Axes, figure: Figure) -> None:
+def _wrapped(text: str, inches: float, points: float) -> str:
+    """`text` in lines that are at most about that wide, in type of that size."""
+    return textwrap.fill(text, max(int(inches / (_LETTER * points)), 1))
+
+
+def _frame(axes: Axes, figure: Figure, size: tuple[float, float], points: float) -> None:
     axes.set(xscale="log" if figure.x.log else "linear", yscale="log" if figure.y.log else "linear")
-    axes.set(xlim=figure.span("x"), ylim=figure.span("y"), xlabel=figure.x.label, ylabel=figure.y.label)
-    for spec, axis, side in ((figure.x, axes.xaxis, "bottom"), (figure.y, axes.yaxis, "left")):
+    if figure.y.opposite:
+        axes.yaxis.tick_right()
+        axes.yaxis.set_label_position("right")
+        axes.spines["left"].set_visible(False)
+    sides = "bottom", "right" if figure.y.opposite else "left"
+    for spec, axis, side, inches in zip((figure.x, figure.y), (axes.xaxis, axes.yaxis), sides, size, strict=True):
+        axis.set_label_text(_wrapped(spec.label, 0.85 * inches, points))
         axis.set_visible(not spec.hidden)
         axes.spines[side].set_visible(not spec.hidden)
         axis.set_minor_locator(ticker.NullLocator())
@@ -105,33 +122,116 @@ def _frame(axes: Axes, figure: Figure) -> None:
         else:
             axis.set_major_locator(ticker.FixedLocator(list(spec.ticks)))
             axis.set_major_formatter(ticker.FixedFormatter(list(spec.ticks.values())))
-            axis.set_tick_params(labelrotation=90 * spec.upright, labelsize=10)
+            axis.set_tick_params(labelrotation=90 * spec.upright, labelsize=0.9 * points)
+    axes.set(xlim=figure.span("x"), ylim=figure.span("y"))
 
 
-def picture(figure: Figure, format: str, caption: Sequence[str], size: tuple[float, float] = (9, 6)) -> bytes:
-    """The figure, `size` inches large, above the paragraphs of `caption`. The page grows to hold every label."""
+def _color_bar(canvas: Canvas, axes: Axes, scale: Scale) -> None:
+    norm = (LogNorm if scale.log else Normalize)(scale.low, scale.high)
+    shades = ScalarMappable(norm, LinearSegmentedColormap.from_list("", scale.palette))
+    marks = ticker.FuncFormatter(lambda tick, _: number(tick))
+    ticks = ticker.LogLocator(subs=(1, 2, 5)) if scale.log and scale.high < 100 * scale.low else None
+    canvas.colorbar(shades, ax=axes, label=scale.label, format=marks, aspect=30, ticks=ticks).minorticks_off()
+
+
+def _compose(figure: Figure, caption: Sequence[str], size: tuple[float, float], share: float) -> tuple[Canvas, Axes]:
+    """The page, with its title, legend, axes and caption. Type and marks have this `share` of their full size."""
+    canvas, points, width = Canvas(size, layout="constrained"), _TYPE * share, size[0] - 0.15
+    axes = canvas.add_subplot()
+    _frame(axes, figure, size, points)
+    for order, layer in enumerate(figure.placed(), start=1):
+        if len(layer) and layer.style.room * POINT * share <= 72 * size[0]:
+            _draw(axes, layer, order, POINT * share)
+    if figure.title:
+        canvas.suptitle(_wrapped(figure.title, width, 1.35 * points), x=0.01, ha="left", weight="bold")
+    if listed := figure.legend:
+        room = width - _longest_tick(figure, "y") * _LETTER * points - 0.06 * points
+        labels = [_wrapped(layer.label, room - 0.04 * points, 0.9 * points) for layer in listed]
+        across = max(1, int(room / (_LETTER * 0.9 * points * (7 + max(map(len, labels))))))
+        place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": across, "frameon": False}
+        axes.legend([_key(layer, POINT * share) for layer in listed], labels, fontsize=0.9 * points, **place)
+    if figure.scale:
+        _color_bar(canvas, axes, figure.scale)
+    if lines := "\n".join(_wrapped(paragraph, width, 0.75 * points) for paragraph in caption):
+        canvas.supxlabel(lines, x=0.01, ha="left", size=0.8 * points, color=_COLORS["muted"], linespacing=1.4)
+    return canvas, axes
+
+
+def _crowding(axis: Axis) -> float:
+    """How many times too large the tick labels are for the gaps between them."""
+    along, (low, high) = "xy".index(axis.axis_name), sorted(axis.get_view_interval())  # type: ignore[attr-defined]
+    labels = [
+        label for label in axis.get_ticklabels() if label.get_text() and low <= label.get_position()[along] <= high
+    ]
+    spans = sorted(tuple(label.get_window_extent().get_points()[:, along]) for label in labels)
+    ratios = [(b - a + d - c) / max(c + d - a - b, 1e-9) for (a, b), (c, d) in itertools.pairwise(spans)]
+    return max(ratios, default=0.0)
+
+
+def _fit(canvas: Canvas, axes: Axes, figure: Figure) -> bool:
+    """Thin out, turn or shrink the tick labels until they no longer touch. Returns whether the page holds it all."""
+    canvas.draw_without_rendering()
+    if _crowding(axes.xaxis) > 0.9:
+        if figure.x.ticks is not None:
+            axes.tick_params("x", labelrotation=90)
+        else:
+            axes.locator_params("x", **{"numticks" if figure.x.log else "nbins": 3})  # type: ignore[arg-type]
+        canvas.draw_without_rendering()
+    for axis, spec in ((axes.xaxis, figure.x), (axes.yaxis, figure.y)):
+        if spec.ticks and (crowding := _crowding(axis)) > 1:
+            points = float(axis.get_ticklabels()[0].get_fontsize()) / crowding
+            axis.set_tick_params(labelsize=max(points, _SMALLEST_TYPE))
+            if points < _SMALLEST_TYPE:
+                return False
+    canvas.draw_without_rendering()
+    drawn, page, place = canvas.get_tightbbox(), canvas.bbox_inches.padded(0.02), axes.get_position()
+    return page.contains(*drawn.p0) and page.contains(*drawn.p1) and min(place.size) > 0.15
+
+
+def _longest_tick(figure: Figure, axis: str) -> int:
+    return max(map(len, (getattr(figure, axis).ticks or {}).values()), default=0)
+
+
+def _grown(figure: Figure, caption: Sequence[str], size: tuple[float, float]) -> tuple[float, float]:
+    """`size`, with more room for long names and for the caption."""
+    wider, taller = (max(_longest_tick(figure, axis) - 12, 0) * _LETTER * _TYPE for axis in "yx")
+    width, height = size[0] + wider, size[1] + taller
+    if max(width, height) > _LARGEST:
+        raise InputError(f"This figure would be more than {_LARGEST} inches across. Give the species shorter names.")
+    lines = sum(_wrapped(paragraph, width, 0.75 * _TYPE).count("\n") + 1 for paragraph in caption)
+    return width, height + 0.18 * lines
+
+
+def _texts(figure: Figure) -> Iterator[str]:
+    yield from (figure.title, figure.scale.label if figure.scale else "")
+    for axis in (figure.x, figure.y):
+        yield from (axis.label, *(axis.ticks or {}).values())
+    for layer in filter(len, figure.layers):
+        yield from layer.tips if layer.kind == "text" else [layer.label]
+
+
+def picture(
+    figure: Figure, format: str, caption: Sequence[str], size: tuple[float, float] = (9, 6), *, exact: bool = False
+) -> bytes:
+    """The figure above the paragraphs of `caption`, with every name in full.
+
+    The page starts at `size` inches and grows to hold every label. An `exact` page keeps that size, and it is an
+    InputError if the figure does not fit.
+    """
+    caption = [" ".join(paragraph.split()) for paragraph in caption if paragraph]
+    figure = replace(figure.with_whole_names(), title=" ".join(figure.title.split()))
+    share = float(np.clip(size[0] / _FULL_SIZE, _LEAST_SHARE, 1)) if exact else 1.0
+    size, file = size if exact else _grown(figure, caption, size), io.BytesIO()
     with _MATPLOTLIB, matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # SVG keeps the letter, for the viewer's own fonts
-        canvas = Canvas(size, layout="constrained")
-        axes = canvas.add_subplot()
-        _frame(axes, figure)
-        for order, layer in enumerate(figure.placed(), start=1):
-            if len(layer):
-                _draw(axes, layer, order)
-        canvas.suptitle("\n".join(textwrap.wrap(figure.title, int(9 * size[0]))), x=0.01, ha="left", weight="bold")
-        if labels := [layer.label for layer in figure.legend]:
-            across = max(1, int(size[0] // (0.7 + 0.08 * max(map(len, labels)))))
-            keys = list(map(_key, figure.legend))
-            axes.legend(keys, labels, loc="lower left", bbox_to_anchor=(0, 1), ncols=across, frameon=False, fontsize=10)
-        if scale := figure.scale:
-            norm = (LogNorm if scale.log else Normalize)(scale.low, scale.high)
-            shades = ScalarMappable(norm, LinearSegmentedColormap.from_list("", scale.palette))
-            marks = ticker.FuncFormatter(lambda tick, _: number(tick))
-            narrow = scale.log and scale.high < 100 * scale.low
-            ticks = ticker.LogLocator(subs=(1, 2, 5)) if narrow else None
-            canvas.colorbar(shades, ax=axes, label=scale.label, format=marks, aspect=30, ticks=ticks).minorticks_off()
-        lines = [line for paragraph in caption for line in textwrap.wrap(paragraph, int(14.5 * size[0]))]
-        canvas.text(0.01, -0.01, "\n".join(lines), va="top", size=9, color=_COLORS["muted"], linespacing=1.4)
-        file = io.BytesIO()
-        canvas.savefig(file, format=format, dpi=200, bbox_inches="tight", pad_inches=0.15)
+        warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")  # both are checked here
+        families = fonts.families([*_texts(figure), *caption], format)
+        matplotlib.rcParams.update({"font.family": [*families, "sans-serif"], "font.size": _TYPE * share})
+        canvas, axes = _compose(figure, caption, size, share)
+        if not _fit(canvas, axes, figure) and exact:
+            millimetres = " × ".join(number(25.4 * inches) for inches in size)
+            advice = ", or leave out the title and caption" * bool(figure.title)
+            raise InputError(f"The figure and its labels do not fit in {millimetres} mm. Choose a larger size{advice}.")
+        dpi = min(_DPI, (_MOST_PIXELS / (size[0] * size[1])) ** 0.5)
+        edges: dict[str, Any] = {} if exact else {"bbox_inches": "tight", "pad_inches": 0.15}
+        canvas.savefig(file, format=format, dpi=dpi, metadata=_UNDATED.get(format), **edges)
     return file.getvalue()

@@ -23,6 +23,23 @@ Colors = str | Sequence[str]
 DASHES = {"dashed": (3, 2), "dotted": (1, 2)}
 
 
+class Shortened(str):
+    """A name with its middle cut out to fit on a screen. As a tick or a text, it is written in full in a saved figure.
+
+    >>> name = Shortened("Sistrurus_catenatus_edwardsii", 15)
+    >>> name, name.whole
+    ('Sistrur…wardsii', 'Sistrurus_catenatus_edwardsii')
+    """
+
+    whole: str
+
+    def __new__(cls, whole: str, most: int = 13) -> "Shortened":
+        short = whole if len(whole) <= most else f"{whole[: most // 2]}…{whole[-((most - 1) // 2) :]}"
+        name = super().__new__(cls, short)
+        name.whole = whole
+        return name
+
+
 @dataclass(frozen=True)
 class Style:
     """Sizes are in pixels. `anchor` says on which side of its point a text stands, such as "above right".
@@ -84,6 +101,14 @@ def area(x: ArrayLike, y: ArrayLike, color: str, label: str = "", alpha: float =
     return Layer("area", _columns(x=x, y=y), color, label, Style(alpha=alpha))
 
 
+def outlines(layer: Layer) -> list[Floats]:
+    """The corners (x, y) of each shape of an area."""
+    corners = np.column_stack([layer.columns["x"], layer.columns["y"]])
+    gaps = np.flatnonzero(np.isnan(corners).any(axis=1))
+    shapes = (shape[np.isfinite(shape).all(axis=1)] for shape in np.split(corners, gaps))
+    return [shape for shape in shapes if len(shape)]
+
+
 def band(x: ArrayLike, low: ArrayLike, high: ArrayLike, color: str, label: str = "", alpha: float = 0.18) -> Layer:
     """The area between two curves."""
     x, low, high = _columns(x=x, low=low, high=high).values()
@@ -140,7 +165,8 @@ class Axis:
     """An end left as None fits the data, and `low` above `high` reverses the axis.
 
     `ticks` fixes the places and words of the ticks, and `upright` turns them by a right angle. With no label and no
-    ticks the axis is hidden. `lanes` are the baselines of charts that are stacked on one y axis.
+    ticks the axis is hidden. `lanes` are the baselines of charts that are stacked on one y axis. An
+    `opposite` y axis stands on the right.
     """
 
     label: str = ""
@@ -150,6 +176,7 @@ class Axis:
     ticks: Mapping[float, str] | None = None
     upright: bool = False
     lanes: Sequence[float] = ()
+    opposite: bool = False
 
     @property
     def hidden(self) -> bool:
@@ -217,6 +244,15 @@ class Figure:
             return np.where(column > 0, column, np.nan) if getattr(self, name[0]).log else column
 
         return [replace(layer, columns={k: place(k, v) for k, v in layer.columns.items()}) for layer in self.layers]
+
+    def with_whole_names(self) -> "Figure":
+        """The figure with every `Shortened` name in full."""
+
+        def whole(words: str) -> str:
+            return words.whole if isinstance(words, Shortened) else words
+
+        x, y = (replace(a, ticks=a.ticks and {at: whole(n) for at, n in a.ticks.items()}) for a in (self.x, self.y))
+        return replace(self, x=x, y=y, layers=[replace(one, tips=list(map(whole, one.tips))) for one in self.layers])
 
     @property
     def legend(self) -> list[Layer]:

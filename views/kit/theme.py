@@ -59,6 +59,15 @@ class Scale:
     palette: tuple[str, ...] = SEQUENTIAL
     log: bool = False
 
+    @property
+    def quantity(self) -> str:
+        """The name of the values. They keep their sign where the colours show only their size, as in "|bias|"."""
+        return self.label.replace("|", "")
+
+    def ramp(self) -> list[str]:
+        """Many even steps through the palette."""
+        return Scale("", 0, 1, self.palette).colors(np.linspace(0, 1, 256))
+
     def colors(self, values: Floats) -> list[str]:
         """A colour for each value; the role "grid" where there is none."""
         place = np.append(

@@ -6,27 +6,32 @@ only numbers, which the page writes into that plot's data sources.
 
 import base64
 import json
-import threading
 from dataclasses import dataclass
 from typing import Any
 
-import holoviews as hv
-import holoviews.plotting.bokeh  # registers the backend
 import numpy as np
+from bokeh import models
 from bokeh.core.properties import field, value
 from bokeh.document import Document
-from bokeh.models import AllLabels, CustomJSHover, CustomJSTickFormatter, FixedTicker, HoverTool, NoOverlap, Range1d
+from holoviews.plotting.bokeh import BokehRenderer
 
 from iglass_core._support.cache import cached
 
-from ..kit.figures import DASHES, Axis, Figure, Kind, Layer, Style
+from ..export import elements
+from ..kit.data import Data
+from ..kit.figures import Axis, Figure, Kind, Layer, Style
 from ..kit.theme import THEMES, color
 
 FONT = "system-ui, sans-serif"
 PRESENTED = 1.4  # how much larger type and lines are in presentation mode
-_BOX_SIDES = {"x0": "left", "x1": "right", "y0": "bottom", "y1": "top"}
-_ANY, _COLORS = [1, 2], ["#000000", "#ffffff"]  # stand-ins, which differ so that HoloViews makes columns of them
-_HOLOVIEWS = threading.Lock()  # its store of options is global
+#: For each kind of layer, the properties of its glyph and the columns that the page gives them.
+_FIELDS = {
+    "boxes": {"left": "x0", "right": "x1", "bottom": "y0", "top": "y1"},
+    "segments": {name: name for name in ("x0", "y0", "x1", "y1")},
+    "text": {"text_color": "color"},
+}
+_HOVERED = ("line", "points", "boxes")
+_TIP = '<div style="white-space:pre-line;font-size:13px;color:#17202b">$index{tip}</div>'
 
 
 @dataclass(frozen=True)
@@ -35,117 +40,117 @@ class _AxisShape:
     log: bool
     fixed: bool
     upright: bool
+    opposite: bool
 
     @classmethod
     def of(cls, axis: Axis) -> "_AxisShape":
-        return cls(axis.hidden, axis.log, axis.ticks is not None, axis.upright)
+        return cls(axis.hidden, axis.log, axis.ticks is not None, axis.upright, axis.opposite)
+
+    def stand_in(self, name: str) -> Axis:
+        return Axis(low=1, high=2, log=self.log, label="" if self.hidden else name, opposite=self.opposite)
 
 
 @dataclass(frozen=True)
 class _LayerShape:
     kind: Kind
     style: Style
-    color: str  # of a line or an area; other kinds take a colour an item
-    hover: bool
+    color: str  # of a line or an area; other kinds take a colour per item
+    columns: tuple[str, ...]
 
     @classmethod
     def of(cls, layer: Layer) -> "_LayerShape":
         whole = layer.kind in ("line", "area")
-        hover = layer.kind in ("line", "points", "boxes")
-        return cls(layer.kind, layer.style, str(layer.color) if whole else "", hover)
+        return cls(layer.kind, layer.style, str(layer.color) if whole else "", tuple(layer.columns))
 
-
-def _element(shape: _LayerShape, theme: str, zoom: float) -> Any:
-    style = shape.style
-    options: dict[str, Any]
-    stroke: dict[str, Any] = {"line_width": style.width * zoom, "line_dash": style.dash, "alpha": style.alpha}
-    if style.dash != "solid":
-        stroke["line_dash"] = " ".join(str(round(style.width * zoom * k)) for k in DASHES[style.dash])
-    right, up = style.side
-    match shape.kind:
-        case "line":
-            element, options = hv.Curve((_ANY, _ANY)), {**stroke, "color": color(shape.color, theme)}
-        case "area":
-            element = hv.Area((_ANY, _ANY, _ANY), vdims=["y", "y2"])
-            options = {"fill_color": color(shape.color, theme), "fill_alpha": style.alpha, "line_alpha": 0}
-        case "segments":
-            element, options = hv.Segments((*[_ANY] * 4, _COLORS), vdims="color"), {**stroke, "color": "color"}
-            options["line_cap"] = "round" if style.dash == "solid" else "butt"
-        case "boxes":
-            element = hv.Rectangles((*[_ANY] * 4, _COLORS), vdims="color")
-            options = {"color": "color", "fill_alpha": style.alpha, "line_color": None}
-        case "points":
-            element = hv.Points((_ANY, _ANY, _COLORS), vdims="color")
-            options = {"color": "color", "size": style.size * zoom, "alpha": style.alpha, "marker": style.marker}
-            if style.marker == "ring":
-                options |= {"marker": "circle", "fill_alpha": 0, "line_width": style.width * zoom}
-        case "text":
-            element = hv.Labels((_ANY, _ANY, ["", ""]), vdims="tip")
-            options = {
-                "text_font_size": f"{style.size * zoom:.0f}px",
-                "text_align": ("right", "center", "left")[right + 1],
-                "text_baseline": ("top", "middle", "bottom")[up + 1],
-            }
-    return element.opts(backend="bokeh", **options)
+    def stand_in(self) -> Layer:
+        """Marks for HoloViews to build from. Their colours differ, so that it makes a column of them."""
+        columns = dict.fromkeys(self.columns, np.array([1.0, 2.0, 2.0]))
+        tips = ["", "", ""] if self.kind == "text" else []
+        return Layer(self.kind, columns, self.color or ["ink", "paper", "ink"], "", self.style, tips)
 
 
 def _dress(plot: Any, index: int, shape: _AxisShape, theme: str, zoom: float) -> None:
     """Style the x axis (0) or the y axis (1), and name what a redraw changes."""
     name, colors = "xy"[index], THEMES[theme]
     axis, grid = (plot.xaxis, plot.yaxis)[index][0], (plot.xgrid, plot.ygrid)[index][0]
-    setattr(plot, f"{name}_range", Range1d(start=1, end=2, name=f"{name}-range"))
-    axis.update(name=f"{name}-axis", visible=not shape.hidden, minor_tick_line_color=None, major_tick_in=0)
+    setattr(plot, f"{name}_range", models.Range1d(start=1, end=2, name=f"{name}-range"))
+    axis.update(
+        name=f"{name}-axis", axis_label="", visible=not shape.hidden, minor_tick_line_color=None, major_tick_in=0
+    )
     axis.update(
         axis_line_color=colors["edge"], major_tick_line_color=colors["edge"], axis_label_text_font_style="normal"
     )
     for part, size, role in (("axis_label", 14, "ink"), ("major_label", 13, "muted")):
         look = {"font": FONT, "font_size": f"{size * zoom:.0f}px", "color": colors[role]}
         axis.update(**{f"{part}_text_{key}": setting for key, setting in look.items()})
-    axis.major_label_policy = NoOverlap(min_distance=3)
+    axis.major_label_policy = models.NoOverlap(min_distance=3)
     if shape.fixed and not shape.log and (shape.upright or index):
-        axis.update(major_label_policy=AllLabels(), tags=[round(13 * zoom)])  # the size from which the page fits them
+        axis.update(
+            major_label_policy=models.AllLabels(), tags=[round(13 * zoom)]
+        )  # the size from which the page fits them
     if shape.fixed:
-        axis.update(ticker=FixedTicker(ticks=[]), major_label_orientation=np.pi / 2 * shape.upright)
+        axis.update(ticker=models.FixedTicker(ticks=[]), major_label_orientation=np.pi / 2 * shape.upright)
     else:
         axis.ticker.desired_num_ticks = 5 if zoom == 1 else 4
-    code = "return ticker.names?.get(tick) ?? window.iglassTick(tick, ticks)"
-    axis.formatter = CustomJSTickFormatter(args={"ticker": axis.ticker}, code=code)
+    code = "return window.iglass.tickText(ticker, tick, ticks)"
+    axis.formatter = models.CustomJSTickFormatter(args={"ticker": axis.ticker}, code=code)
     grid.update(visible=not (shape.hidden or shape.fixed), grid_line_color=colors["grid"])
+
+
+def _empty(renderer: Any, name: str, shape: _LayerShape, zoom: float) -> None:
+    """Take the stand-in's marks out of a layer, and name it for the page."""
+    renderer.update(selection_glyph=None, nonselection_glyph=None, muted_glyph=None, hover_glyph=None)
+    renderer.update(name=name, tags=[shape.style.room * zoom])
+    renderer.data_source.data = {column: [] for column in (*shape.columns, "color", "tip")}
+    renderer.glyph.update(**{setting: field(column) for setting, column in _FIELDS.get(shape.kind, {}).items()})
+    if shape.kind == "area":  # one outline with gaps is quicker to send and to draw than nested polygons
+        fill = {"fill_color": renderer.glyph.fill_color, "fill_alpha": shape.style.alpha}
+        renderer.glyph = models.Patch(x="x", y="y", line_color=None, **fill)
+    if shape.kind == "text":
+        right, up = shape.style.side
+        renderer.glyph.update(text_font=value(FONT), x_offset=6 * zoom * right, y_offset=-4 * zoom * up)
+
+
+def _add_tools(plot: Any, hovered: list[Any]) -> None:
+    """The page has its own buttons for Bokeh's tools, which take no room from the axes."""
+    sources = {renderer.name: renderer.data_source for renderer in hovered}
+    code = "return window.iglass.tipText(sources[special_vars.name], value)"
+    formatters: Any = {"$index": models.CustomJSHover(args={"sources": sources}, code=code)}
+    hover = models.HoverTool(renderers=hovered, tooltips=_TIP, formatters=formatters, line_policy="nearest", limit=3)
+    box = models.BoxZoomTool(name="zoom", dimensions="both")
+    plot.tools = [box, models.PanTool(name="pan"), models.ResetTool(), hover]
+    plot.toolbar.update(active_drag=box, active_scroll=None)
 
 
 @cached
 def _empty_plot(x: _AxisShape, y: _AxisShape, layers: tuple[_LayerShape, ...], theme: str, zoom: float) -> str:
-    with _HOLOVIEWS:
-        overlay = hv.Overlay([_element(layer, theme, zoom) for layer in layers])
-        options = {"logx": x.log, "logy": y.log, "responsive": True, "show_legend": False, "show_grid": True}
-        renderer = hv.renderer("bokeh").instance(webgl=False)
-        plot = renderer.get_plot(overlay.opts(backend="bokeh", toolbar=None, title="", **options), doc=Document()).state
+    marks = [layer.stand_in() for layer in layers]
+    figure = Figure("", "", x.stand_in("x"), y.stand_in("y"), marks, alt="", data=Data({}))
+    with elements.LOCK:
+        overlay = elements.overlay(figure, ["bokeh"], theme, zoom)
+        overlay.opts(backend="bokeh", toolbar=None, default_tools=[], show_legend=False)
+        plot = BokehRenderer.instance(webgl=False).get_plot(overlay, doc=Document()).state
     plot.update(background_fill_color=None, border_fill_color=None, outline_line_color=None, min_border=6)
-    plot.update(min_border_right=6 if x.hidden else round(28 * zoom), min_border_top=round(10 * zoom), title=None)
+    plot.update(min_border_top=round(10 * zoom), title=None)
+    overhang = "min_border_left" if y.opposite else "min_border_right"  # room for half of the x axis's last tick
+    plot.update(**{overhang: 6 if x.hidden else round(28 * zoom)})
+    plot.update(sizing_mode="stretch_both", width=None, height=None)
+    plot.update(lod_threshold=None)  # or Bokeh would thin out the marks during a pan
     for index, shape in enumerate((x, y)):
         _dress(plot, index, shape, theme, zoom)
-    for index, (layer, drawn) in enumerate(zip(layers, plot.renderers, strict=True)):
-        drawn.update(selection_glyph=None, nonselection_glyph=None, muted_glyph=None, hover_glyph=None)
-        drawn.tags = [layer.style.room * zoom]
-        drawn.data_source.name = f"layer-{index}"
-        if layer.kind == "text":
-            right, up = layer.style.side
-            drawn.glyph.update(text_font=value(FONT), text_color=field("color"))
-            drawn.glyph.update(x_offset=6 * zoom * right, y_offset=-4 * zoom * up)
-    hovered = [drawn for layer, drawn in zip(layers, plot.renderers, strict=True) if layer.hover]
-    tip = '<div style="white-space:pre-line;font-size:13px;color:#17202b">$index{tip}</div>'
-    plot.toolbar.update(active_drag=None, active_scroll=None)
-    words = CustomJSHover(code="return window.iglassTip(special_vars.glyph_view.parent.model.data_source, value)")
-    plot.tools = [
-        HoverTool(renderers=hovered, tooltips=tip, formatters={"$index": words}, line_policy="nearest", limit=3)
-    ]
+    drawn = list(zip(layers, plot.renderers, strict=True))
+    for index, (layer, renderer) in enumerate(drawn):
+        _empty(renderer, f"layer-{index}", layer, zoom)
+    _add_tools(plot, [renderer for layer, renderer in drawn if layer.kind in _HOVERED])
     document = Document()
+    document.config.notifications = None
     document.add_root(plot)
-    return json.dumps({**document.to_json(deferred=False), "defs": []})  # the definitions of other libraries' models
+    serialized = {**document.to_json(deferred=False), "defs": []}  # without the definitions of Panel's models
+    return json.dumps({"doc": serialized, "root_id": plot.id})
 
 
 def empty_plot(figure: Figure, theme: str, presented: bool) -> str:
-    """The Bokeh document, as JSON, that the figure's numbers go into."""
+    """The plot that the figure's numbers go into, as JSON for `Bokeh.embed.embed_item`."""
     shapes = tuple(map(_LayerShape.of, figure.layers))
     return _empty_plot(_AxisShape.of(figure.x), _AxisShape.of(figure.y), shapes, theme, PRESENTED if presented else 1.0)
 
@@ -156,13 +161,9 @@ def numbers(figure: Figure, theme: str) -> dict[str, Any]:
     for name, axis in (("x", figure.x), ("y", figure.y)):
         parts[f"{name}-range"] = figure.span("x" if name == "x" else "y")
         ticks = None if axis.ticks is None else [[float(at), label] for at, label in axis.ticks.items()]
-        parts[f"{name}-axis"] = {"label": axis.label, "ticks": ticks}
+        parts[f"{name}-axis"] = {"label": axis.label, "log": axis.log, "ticks": ticks}
     for index, layer in enumerate(figure.placed()):
-        names = _BOX_SIDES if layer.kind == "boxes" else {}
-        packed = {
-            names.get(k, k): base64.b64encode(np.ascontiguousarray(v, "<f8").data).decode()
-            for k, v in layer.columns.items()
-        }
+        packed = {k: base64.b64encode(np.ascontiguousarray(v, "<f8").data).decode() for k, v in layer.columns.items()}
         colors = color(layer.color, theme) if isinstance(layer.color, str) else [color(c, theme) for c in layer.color]
         parts[f"layer-{index}"] = {"columns": packed, "color": colors, "tips": list(layer.tips), "label": layer.label}
     return parts

@@ -8,7 +8,8 @@ from ..kit.data import Data
 from ..kit.figures import Axis, Figure, Layer
 from ..kit.scene import Scene
 from ..kit.text import plain
-from .computation import Computation
+from .computation import Computation, finished
+from .state import State
 
 
 def _wide(axis: Axis, other: Axis, spans: tuple[float, ...]) -> Axis:
@@ -60,3 +61,11 @@ def with_pinned(computation: Computation, pinned: Computation) -> Scene:
         aside=f"Pinned{pale}: {pinned.describe(beside=computation)}. {answer}",
         progress=pinned.scene.progress if scene.progress is None else scene.progress,
     )
+
+
+def finished_scene(state: State, computation: Computation) -> Scene:
+    """The computation's scene, with the whole of the pinned one if that is of the same question."""
+    pinned = state.pinned()
+    if pinned is None or pinned.question is not computation.question:
+        return computation.scene
+    return with_pinned(computation, finished(pinned))

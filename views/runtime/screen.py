@@ -17,11 +17,10 @@ from ..registry import VIEWS
 from . import bokeh_plots
 from .boxes import box_text, units_of
 from .computation import Computation
-from .page_files import STYLES, macros, script  # noqa: F401
+from .page_files import macros
 from .state import PRESENT, THEME, State
 
 Screen = dict[str, Any]
-PAGE_SCRIPT = script("page")
 
 
 def _slides(control: Control) -> bool:
@@ -121,9 +120,6 @@ def compose(state: State, computation: Computation, scene: Scene, notices: Seque
         "plots": drawn,
         "progress": scene.progress,
     }
-
-
-frame = compose
 
 
 def difference(old: Screen, new: Screen) -> Screen:

@@ -136,7 +136,9 @@ class Visitor:
                 self._current()
                 self._stopped, self._saving = stop, None
             case {"export": str(format), "figure": str(name)}:
-                return figure_file(state, self._current(), self._scene(self._current()), name, format)
+                options = message.get("options")
+                fields = {key: str(text) for key, text in options.items()} if isinstance(options, dict) else {}
+                return figure_file(state, self._current(), self._scene(self._current()), name, format, fields)
             case {"save": str(slider)}:
                 self._saving = offline_page(state, self._current(), slider)
             case {"blank": bool()}:

@@ -52,15 +52,10 @@ def _outline(x: float, y: float, width: float = 2.5) -> list[f.Layer]:
     return [f.segments(*ends, "#ffffff", width=2.4 * width), f.segments(*ends, "#111111", width=width)]
 
 
-def _quantity(scale: Scale) -> str:
-    """The name of a map's values. They keep their sign where the colours show only their size."""
-    return scale.label.replace("|", "")
-
-
 def _cells(data: Data, scale: Scale, column: ArrayLike, row: ArrayLike, names: Sequence[str]) -> f.Layer:
     """A unit square for each row of `data`, centred on that column and row. Hovering shows the `names` and value."""
     x, y = (place.ravel() for place in np.broadcast_arrays(column, row))
-    quantity = _quantity(scale)
+    quantity = scale.quantity
     values = data[quantity]
     tips = [f"{name}\n{quantity}: {number(value)}" for name, value in zip(names, values.tolist(), strict=True)]
     return replace(f.boxes(x - 0.5, y - 0.5, x + 0.5, y + 0.5, scale.colors(values), tips=tips), values=values)
@@ -106,7 +101,7 @@ class Plane:
         """The map of `values` on `grid`, with a marker at the sliders and a click that moves them."""
         (x_label, x_ticks), (y_label, y_ticks) = self._axis(self.x), self._axis(self.y)
         studies = np.meshgrid(*self.grid, indexing="ij")
-        data = Data({**_studies(self.units, *map(self.flat, studies)), _quantity(scale): self.flat(values)})
+        data = Data({**_studies(self.units, *map(self.flat, studies)), scale.quantity: self.flat(values)})
         names = [f"{x_label}: {x}\n{y_label}: {y}" for y in y_ticks for x in x_ticks]
         cells = _cells(data, scale, np.arange(len(x_ticks)), np.arange(len(y_ticks))[:, None], names)
         here = [np.interp(self.settings[s], GRID[s], np.arange(len(GRID[s]))) for s in (self.x, self.y)]
@@ -151,7 +146,7 @@ class PaperGrid:
         times = [number(tau * self.units.factor) for tau in PAPER_TIMES]
         columns = [f"{a}, {b}" for a, b in self.samples]
         studies = np.c_[list(PAPER_TIMES)], np.reshape(self.loci, (-1, 1, 1)), *np.transpose(self.samples)
-        data = Data({**_studies(self.units, *studies), _quantity(scale): values})
+        data = Data({**_studies(self.units, *studies), scale.quantity: values})
         names = [
             f"lineages: {column}\nL = {loci}, τ = {tau} {self.units.name}"
             for loci, tau, column in itertools.product(self.loci, times, columns)

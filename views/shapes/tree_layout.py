@@ -1,4 +1,6 @@
-"""Where toytree puts the nodes of a tree. Trees go to it as numbered nodes, so it never reads a user's label."""
+"""Where the nodes of a tree go in a drawing."""
+
+import itertools
 
 import numpy as np
 
@@ -10,26 +12,40 @@ Children = tuple[tuple[int, ...], ...]
 
 
 @cached
-def _places(children: Children, layout: str) -> Floats:
+def unrooted(children: Children) -> Floats:
+    """The (x, y) of each node of a small tree, with equal branches spread evenly. Give the root three children.
+
+    The layout is toytree's. The tree goes to it as numbered nodes, so it never reads a user's label.
+    """
     import toytree  # takes a second, and only some views draw trees
 
-    nodes = [toytree.Node(name=str(index), dist=1.0) for index in range(len(children))]
-    for node, below in zip(nodes, children, strict=True):
-        for child in below:
-            node._add_child(nodes[child])
-    tree = toytree.ToyTree(nodes[-1])
-    _, _, mark = tree.draw(layout=layout, tip_labels=False)
-    return np.array(mark.ntable[[node.idx for node in nodes]], dtype=np.float64)
-
-
-def unrooted(children: Children) -> Floats:
-    """The (x, y) of each node, with equal branches spread evenly. Give the root three children."""
-    return _places(children, "unrooted")
+    newicks: list[str] = []
+    for node, below in enumerate(children):
+        newicks.append(f"({','.join(newicks[child] for child in below)})" * bool(below) + f"n{node}:1")
+    tree = toytree.tree(f"{newicks[-1]};", internal_labels="name")
+    _, _, mark = tree.draw(layout="unrooted", tip_labels=False)
+    index = {node.name: node.idx for node in tree.traverse()}
+    return np.array(mark.ntable[[index[f"n{node}"] for node in range(len(children))]], dtype=np.float64)
 
 
 def rows(children: Children) -> Floats:
-    """Each node's place across a rooted tree: the tips are at 0, 1, 2 … in the order of the children."""
-    return _places(children, "r")[:, 1]
+    """Each node's place across a rooted tree. The tips are at 0, 1, 2 … and a parent is at the mean of its children.
+
+    toytree's public reader recurses, so it cannot take the deepest trees that users bring.
+
+    >>> rows(((), (), (), (2, 0), (3, 1))).tolist()
+    [1.0, 2.0, 0.0, 0.5, 1.25]
+    """
+    places, waiting, tips = [0.0] * len(children), [len(children) - 1], itertools.count()
+    while waiting:
+        node = waiting.pop()
+        waiting += reversed(children[node])
+        if not children[node]:
+            places[node] = next(tips)
+    for node, below in enumerate(children):
+        if below:
+            places[node] = sum(places[child] for child in below) / len(below)
+    return np.array(places, dtype=np.float64)
 
 
 def branches(children: Children) -> tuple[list[int], list[int]]:

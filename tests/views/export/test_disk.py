@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from iglass.views.export.disk import check_writable, write_whole
+from iglass.views.export.disk import check_target, write_whole
 from iglass_core._support.checks import InputError
 
 
@@ -44,4 +44,4 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
 @pytest.mark.parametrize("name", [".", "missing/file"])
 def test_a_place_that_cannot_take_a_file_is_refused(tmp_path, name):
     with pytest.raises(InputError, match="folder that exists"):
-        check_writable(tmp_path / name)
+        check_target(tmp_path / name)

@@ -7,10 +7,13 @@ import pytest
 
 from iglass.views.api import draw
 from iglass.views.cli.main import main
-from iglass.views.export.files import numbers
+from iglass.views.export.files import figure_file, numbers
 from iglass.views.export.image import picture
 from iglass.views.kit import figures as f
+from iglass.views.kit.data import Data
 from iglass.views.registry import VIEWS
+from iglass.views.runtime.computation import Computation
+from iglass.views.runtime.state import State
 from iglass_core import SpeciesPair
 
 QUICKER = {"accuracy": "&sets=20", "concatenation": "&L=30"}
@@ -40,9 +43,17 @@ def test_the_csv_holds_the_cores_numbers():
 
 def test_labels_stay_text():
     label = "=1+$x$ <b>"
-    figure = f.Figure("a", "A", f.Axis("x"), f.Axis("y"), [f.text(0, 0, [label]), f.points(0, 0, "ink", label)], alt="")
+    figure = f.Figure(
+        "a",
+        "A",
+        f.Axis("x"),
+        f.Axis("y"),
+        [f.text(0, 0, [label]), f.points(0, 0, "ink", label)],
+        alt="",
+        data=Data({label: [label, -1]}),
+    )
     assert "".join(ElementTree.fromstring(picture(figure, "svg", [label])).itertext()).count(label) == 3
-    assert not any(cell.startswith("=") for row in csv.reader(io.StringIO(numbers(figure))) for cell in row)
+    assert list(csv.reader(io.StringIO(numbers(figure)))) == [[f"'{label}"], [f"'{label}"], ["-1"]]
 
 
 def test_a_pinned_link_draws_both_settings():
@@ -99,6 +110,13 @@ def test_the_command_takes_a_link_and_settings_and_keeps_existing_files(tmp_path
         (["view=survival", "-o", "a.jpg"], ".svg"),
         (["view=survival", "-o", "a.svg", "--figure", "x"], "choose from survival"),
         (["view=survival", "-o", "a.html", "--slider", "theta"], "slider"),
+        (["view=survival", "-o", "a.csv", "--width", "80"], "only a picture"),
+        (["view=survival", "-o", "a.pdf", "--width", "3"], "from 30 to 1,000 mm"),
+        (["view=survival", "-o", "a.pdf", "--width", "40", "--height", "30"], "do not fit in 40 × 30 mm"),
+        (["view=survival", "-o", "missing/a.pdf"], "folder that exists"),
+        (["view=trees", "files=missing.nwk"], "there is no file missing.nwk"),
+        (["view=trees&had_files=1"], "made with files"),
+        (["lesson=1"], "lesson"),
     ],
 )
 def test_the_command_says_what_is_wrong(arguments, message, tmp_path, monkeypatch, capsys):
@@ -106,3 +124,37 @@ def test_the_command_says_what_is_wrong(arguments, message, tmp_path, monkeypatc
     assert main(["figure", *arguments]) == 2
     assert message in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+def test_an_input_is_never_replaced(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (trees := tmp_path / "trees.csv").write_text(text := "((A:1,B:1):2,C:3);\n")
+    assert main(["figure", "view=trees", "files=trees.csv", "-o", str(trees), "--overwrite"]) == 2
+    assert "is an input" in capsys.readouterr().err
+    with pytest.raises(ValueError, match="is an input"):
+        draw(view="trees", files="trees.csv").save(trees)
+    assert trees.read_text() == text
+
+
+def test_a_repeated_key_names_several_files(tmp_path, capsys):
+    paths = [tmp_path / name for name in ("R&D 1.nwk", "R&D 2.nwk")]
+    for path, time in zip(paths, (1, 2), strict=True):
+        path.write_text(f"((A:{time},B:{time}):{3 - time},C:3);")
+    assert main(["figure", "view=trees", *(f"files={path}" for path in paths)]) == 0
+    assert capsys.readouterr().out.startswith(draw(view="trees", files=paths).sentence)
+    assert draw(view="trees", files=paths).sentence != draw(view="trees", files=paths[1]).sentence
+
+
+def test_a_lessons_step_opens_as_on_the_page_and_takes_settings():
+    first, changed = draw(lesson="overshoot", step=2), draw(lesson="overshoot", step=2, L=77)
+    assert first.sentence == draw("lesson=overshoot&step=2").sentence != draw().sentence
+    assert changed.sentence != first.sentence
+
+
+@pytest.mark.parametrize("format", ["svg", "csv", "py"])
+def test_an_unfinished_simulation_is_marked_even_without_a_caption(format):
+    state = State.at("view=genealogy&L=100000&repeats=1000")
+    computation = Computation(state).advance(0)
+    name, content = figure_file(state, computation, computation.scene, "estimates", format, {"bare": "on"})
+    assert name == f"iglass-genealogy-estimates-unfinished.{format}"
+    assert b"Unfinished: 0% was computed." in content

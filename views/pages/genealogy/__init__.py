@@ -5,12 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from iglass_core._support.checks import Floats
+from iglass_core.reading.sources import counted
 from iglass_core.simulate.replayable import Studies
 
 from ...kit.controls import Count, Settings
 from ...kit.scene import Action, Question, Scene
 from ...kit.sliders import LOCI, N_A, N_B, RESEED, SEED, TAU, whole_stops
-from ...kit.text import Fact, counted
+from ...kit.text import Fact
 from ...kit.units import TIME_CONTROLS, Units, species_pair
 from . import loci, pile
 

@@ -6,13 +6,14 @@ import numpy as np
 
 from iglass_core import SpeciesPair
 from iglass_core._support.checks import Floats, Ints
+from iglass_core.reading.sources import counted
 from iglass_core.simulate.gene_trees import Genealogies
 from iglass_core.simulate.replayable import Studies
 from iglass_core.species_tree import SpeciesTree
 
 from ...kit import figures as f
 from ...kit.data import Columns, Data
-from ...kit.text import counted, number
+from ...kit.text import number
 from ...kit.units import Units
 from ...shapes.tubes import MIXED, Tubes
 

@@ -7,11 +7,12 @@ import numpy as np
 from iglass_core import SpeciesPair
 from iglass_core._support.cache import cached
 from iglass_core._support.checks import Floats
+from iglass_core.reading.sources import counted
 
 from ...kit import figures as f
 from ...kit.data import Columns, Data
 from ...kit.sliders import round_up
-from ...kit.text import counted, number
+from ...kit.text import number
 from ...kit.units import Units
 
 FEWEST = 50

@@ -1,0 +1,123 @@
+// One Bokeh plot. The server sends it empty, and then the parts to write into it, by the names of its models.
+
+import {bytesOf} from "./bytes.js"
+import {describeLayer, nameTicks} from "./plot-words.js"
+
+const AXES = ["x", "y"]
+const TICK_MARGINS = {x: 9, y: 5} // the room beside an axis, in multiples of its ticks' font size
+const nextPaint = () => new Promise(requestAnimationFrame)
+
+function columnsOf({columns, color, tips}) {
+  const data = {}
+  for (const [name, packed] of Object.entries(columns)) data[name] = new Float64Array(bytesOf(packed).buffer)
+  const length = Object.values(data)[0].length
+  data.color = Array.isArray(color) ? color : Array(length).fill(color)
+  if (tips.length || !length) data.tip = tips
+  return data
+}
+
+export class Plot {
+  // `choices` has the visitor's zoom and hidden series. `onZoom` is told when a drag or a reset has changed the zoom.
+  constructor(json, choices, {onClick, onZoom}) {
+    Object.assign(this, {json, choices, onClick, onZoom, parts: {}, model: null})
+    this.host = Object.assign(document.createElement("div"), {className: "plot", ariaBusy: "true"})
+    this.watcher = new ResizeObserver(([{contentRect}]) => {
+      this.size = {x: contentRect.width, y: contentRect.height}
+      if (this.model) this.showChoices()
+    })
+  }
+
+  // Bokeh builds the plot while it is hidden, so that it is laid out and painted once, with its numbers.
+  async embed(slot) {
+    this.size = {x: slot.clientWidth, y: slot.clientHeight}
+    this.host.hidden = true
+    const views = await Bokeh.embed.embed_item(JSON.parse(this.json), this.host)
+    this.model = views.roots[0].model
+    this.models = new Map([...this.model.references()].map((model) => [model.name, model]))
+    this.listen()
+    this.write(this.parts)
+    this.host.hidden = false
+    this.watcher.observe(this.host)
+    nextPaint().then(nextPaint).then(() => (this.host.ariaBusy = "false"))
+  }
+
+  listen() {
+    const zoomTo = (zoom) => {
+      this.choices.zoom = zoom
+      this.showChoices()
+      this.onZoom()
+    }
+    this.model.on_event("tap", ({x, y}) => this.contains({x, y}) && this.onClick(x, y))
+    this.model.on_event("rangesupdate", ({x0, x1, y0, y1}) => zoomTo({x: [x0, x1], y: [y0, y1]}))
+    for (const event of ["reset", "doubletap"]) this.model.on_event(event, () => queueMicrotask(() => zoomTo(null)))
+  }
+
+  // Bokeh also reports a tap on a tick or an axis label, with coordinates beyond the axes' ends.
+  contains(point) {
+    return AXES.every((name) => {
+      const {start, end} = this.models.get(`${name}-range`)
+      return Math.min(start, end) <= point[name] && point[name] <= Math.max(start, end)
+    })
+  }
+
+  show(slot, parts) {
+    Object.assign(this.parts, parts)
+    this.choices.follow(this.parts)
+    if (this.host.parentNode !== slot) slot.append(this.host)
+    if (this.model) this.write(parts)
+    else this.embedding ??= this.embed(slot)
+  }
+
+  async remove() {
+    this.host.remove()
+    await this.embedding
+    this.watcher.disconnect()
+    this.model.document.clear()
+  }
+
+  write(parts) {
+    for (const [name, part] of Object.entries(parts)) {
+      const model = this.models.get(name)
+      if (name.endsWith("-range")) {
+        model.setv({reset_start: part[0], reset_end: part[1]})
+      } else if (name.endsWith("-axis") && part.ticks) {
+        nameTicks(model.ticker, part.ticks)
+      } else if (name.startsWith("layer-")) {
+        describeLayer(model.data_source, part, (axis) => this.parts[`${axis}-axis`].label)
+        model.data_source.data = columnsOf(part)
+      }
+    }
+    this.showChoices()
+  }
+
+  // Shows what depends on the visitor's choices and on the plot's size. Bokeh ignores a value that has not changed.
+  showChoices() {
+    if (!this.model) return
+    const {choices, parts, size} = this
+    for (const name of AXES) {
+      const [start, end] = choices.zoom?.[name] ?? parts[`${name}-range`]
+      this.models.get(`${name}-range`).setv({start, end})
+      this.showLabel(name)
+      this.fitTicks(name, Math.abs(end - start))
+    }
+    for (const layer of this.model.renderers) layer.visible = size.x >= layer.tags[0] && !choices.hides(layer.name)
+    this.model.toolbar.active_drag = this.models.get(choices.drag) ?? null
+  }
+
+  // A label that is too long for a low plot has its unit on a second line.
+  showLabel(name) {
+    const axis = this.models.get(`${name}-axis`), {label} = this.parts[`${name}-axis`]
+    const needed = parseFloat(axis.axis_label_text_font_size) * (0.56 * label.length + 3.5)
+    axis.axis_label = name === "y" && needed > this.size.y ? label.replace(/ \((?=.*\)$)/, "\n(") : label
+  }
+
+  // Where every tick must keep its name, the names shrink until they no longer touch.
+  fitTicks(name, span) {
+    const axis = this.models.get(`${name}-axis`), [full] = axis.tags
+    if (!full) return
+    const ticks = axis.ticker.ticks.toSorted((a, b) => a - b)
+    const gap = Math.min(...ticks.slice(1).map((tick, i) => tick - ticks[i])) / span
+    const room = Math.floor(gap * (this.size[name] - TICK_MARGINS[name] * full))
+    axis.major_label_text_font_size = `${Math.min(full, Math.max(8, room))}px`
+  }
+}
