@@ -31,6 +31,8 @@ class View:
 VIEWS = {
     view.key: view
     for view in (
+        View("population", "Population", "The coalescent"),
+        View("discordance", "Discordance", "The coalescent"),
         View("genealogy", "Genealogy", "Divergence times"),
         View("survival", "Overshoot", "Divergence times"),
         View("correction", "Correction", "Divergence times"),

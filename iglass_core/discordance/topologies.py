@@ -6,6 +6,7 @@ branch, so they are listed once and serve every species tree.
 """
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -49,13 +50,13 @@ class Topologies:
 
     def newick(self, index: int) -> str:
         """One topology in Newick. Of two sister clades, the one with the alphabetically first species leads."""
-        return _template(self.shapes[index]).format(*map(quote, self.names)) + ";"
+        return _templates(len(self.names))[index].format(*map(quote, self.names))
 
     @property
     def newicks(self) -> tuple[str, ...]:
         """Every topology in Newick."""
         names = [quote(name) for name in self.names]
-        return tuple(_template(shape).format(*names) + ";" for shape in self.shapes)
+        return tuple(template.format(*names) for template in _templates(len(names)))
 
     @property
     def ranking(self) -> Ints:
@@ -63,6 +64,17 @@ class Topologies:
         others = np.arange(len(self.shapes)) != self.matching
         rounded = np.round(np.log(np.maximum(self.probabilities, 1e-300)), 10)
         return np.lexsort((np.broadcast_to(others, rounded.shape), -rounded))
+
+    def tally(self, labels: Sequence[str], children: Ints) -> Ints:
+        """How many gene trees have each topology. Their tips have `labels`, and `children` is as in `Genealogies`."""
+        n, rows = len(labels), np.arange(len(children))[:, None]
+        clades = np.zeros((len(children), 2 * n - 2), dtype=np.int64)
+        clades[:, :n] = [1 << self.names.index(label) for label in labels]
+        for merge in range(n - 2):
+            clades[:, n + merge] = clades[rows, children[:, merge]].sum(axis=1)
+        codes = _codes(n)
+        order = codes.argsort()
+        return np.bincount(order[np.searchsorted(codes[order], (1 << clades[:, n:]).sum(axis=1))], minlength=len(codes))
 
 
 def gene_tree_probabilities(species_tree: str | SpeciesTree) -> dict[str, float]:
@@ -126,7 +138,7 @@ def topologies(tree: SpeciesTree, lengths: ArrayLike | None = None) -> Topologie
         entering[..., places] = leaving[left][..., :, None] * leaving[right][..., None, :]
         leaving.append(_through_branch(entering, len(clade), lengths[..., node - n]))
         own.append(_ordered(own[left], own[right]))
-    shapes = tuple(forest[0] for forest in _forests(n).forests if len(forest) == 1)
+    shapes = _shapes(n)
     return Topologies(names, shapes, leaving[-1][..., -len(shapes) :], shapes.index(own[-1]))
 
 
@@ -157,6 +169,30 @@ def _forests(n: int) -> _Forests:
     before = np.array([row + [-1] * (n // 2 - len(row)) for row in sources.values()], dtype=np.int64)
     lineages = np.array([len(forest) for forest in forests])
     return _Forests(tuple(forests), lineages, before, (before >= 0) * (2 / (lineages * (lineages + 1)))[:, None])
+
+
+@cached
+def _shapes(n: int) -> tuple[Shape, ...]:
+    return tuple(forest[0] for forest in _forests(n).forests if len(forest) == 1)
+
+
+@cached
+def _templates(n: int) -> tuple[str, ...]:
+    """Each shape in Newick, with {i} for the name of tip i."""
+    return tuple(_template(shape) + ";" for shape in _shapes(n))
+
+
+@cached
+def _codes(n: int) -> Ints:
+    """A number for each shape, with one bit for each clade but the root. A clade is itself one bit per tip."""
+
+    def below(shape: Shape) -> int:
+        return 0 if isinstance(shape, int) else sum(below(part) + own(part) for part in shape)
+
+    def own(shape: Shape) -> int:
+        return 0 if isinstance(shape, int) else 1 << sum(1 << tip for tip in tips_of(shape))
+
+    return np.array([below(shape) for shape in _shapes(n)])
 
 
 @cached

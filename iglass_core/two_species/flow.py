@@ -52,32 +52,33 @@ class Islands:
         At `pulse_time`, each lineage in species A moves to B with probability `pulse`.
         """
         end = pulse_time if pulse else tau
-        met, blocks = self._stage(self._sampled(), np.minimum(times, end), end)
-        if pulse:
-            later, blocks = self._stage(_pulsed(blocks, pulse), np.clip(times, end, tau) - end, tau - end)
-            met += later
-        reaching = np.array([block.sum() for block in blocks]).reshape(self.n_a, self.n_b)
-        return np.clip(met, 0.0, 1.0), np.maximum(reaching, 0.0)
+        elapsed = [np.minimum(times, end), *([np.clip(times, end, tau) - end] if pulse else [])]
+        shortest = min(part.min(initial=_USUAL_TIMES[0], where=part >= _INSTANT) for part in elapsed)
+        stages, reaching = self._solved(pulse, end, tau, 2.0 ** math.floor(math.log2(shortest)))
+        met = np.sum([stage.met(part) for stage, part in zip(stages, elapsed, strict=True)], axis=0)
+        return np.clip(met, 0.0, 1.0), reaching
 
-    def _sampled(self) -> Blocks:
-        """The state at the present: every lineage is in its own species."""
+    @cached
+    def _solved(self, pulse: float, end: float, tau: float, shortest: float) -> tuple[tuple["_Stage", ...], Floats]:
+        """The stage up to `end` and, after a pulse, the one from there to `tau`; and who reaches `tau`."""
         blocks = tuple(np.zeros((a + 1, b + 1)) for a, b in self.counts)
         blocks[-1][self.n_a, 0] = 1.0
-        return blocks
+        first, blocks = self._stage(blocks, shortest, end)
+        stages = [first]
+        if pulse:
+            second, blocks = self._stage(_pulsed(blocks, pulse), shortest, tau - end)
+            stages.append(second)
+        reaching = np.array([block.sum() for block in blocks]).reshape(self.n_a, self.n_b)
+        return tuple(stages), np.maximum(reaching, 0.0)
 
-    def _stage(self, start: Blocks, times: Floats, length: float) -> tuple[Floats, Blocks]:
-        """From the state `start`: the probability of an A–B coalescence within `times`, and the state at `length`."""
-        met = np.zeros(len(times))
+    def _stage(self, start: Blocks, shortest: float, length: float) -> tuple["_Stage", Blocks]:
+        """A stage of this `length` from the state `start`, and the state at its end."""
         if length < _INSTANT:
-            return met, start
-        begun = times >= _INSTANT
-        distinct, place = np.unique(np.append(times[begun], length), return_inverse=True)
-        z, weights = _hyperbola(min(distinct[0], _USUAL_TIMES[0]), max(length, _USUAL_TIMES[1]))
+            return _Stage(np.zeros(1, np.complex128), np.zeros(1, np.complex128)), start
+        z, weights = _hyperbola(min(shortest, length), max(length, _USUAL_TIMES[1]))
         flux, transforms = self._transform(start, z)
-        if flux.any():
-            met[begun] = _inverse(flux * weights / z, z, distinct)[place[:-1]]
         at_end = weights * np.exp(z * length)
-        return met, tuple((transform @ at_end).real for transform in transforms)
+        return _Stage(z, flux * weights / z), tuple((transform @ at_end).real for transform in transforms)
 
     def _transform(self, start: Blocks, z: Complexes) -> tuple[Complexes, list[Complexes]]:
         """The Laplace transforms at `z` of the density of the first A–B coalescence, and of each block."""
@@ -104,6 +105,24 @@ class Islands:
         rates[in_a, in_a] = _pairs(n - in_a) / self.size_b
         rates[in_a, in_a + 1] = _pairs(in_a + 1) / self.size_a
         return rates
+
+
+@dataclass(frozen=True, eq=False)
+class _Stage:
+    """A time without a pulse. The first A–B coalescence falls within t of its start with Re Σ terms·exp(z·t)."""
+
+    z: Complexes
+    terms: Complexes
+
+    def met(self, times: Floats) -> Floats:
+        """That probability. Times of about one size go together, without the nodes that have decayed by then."""
+        distinct, place = np.unique(times, return_inverse=True)
+        values, together = np.zeros(len(distinct)), 64
+        for start in range(np.searchsorted(distinct, _INSTANT), len(distinct) * self.terms.any(), together):
+            part = slice(start, start + together)
+            alive = np.count_nonzero(np.abs(self.z) * distinct[start] < _DECAY)
+            values[part] = (np.exp(distinct[part, None] * self.z[:alive]) @ self.terms[:alive]).real
+        return values[place]
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,13 +178,3 @@ def _hyperbola(shortest: float, longest: float) -> tuple[Complexes, Complexes]:
     weights = (_STEP * scale / math.pi * np.cos(angles)).astype(np.complex128)
     weights[0] /= 2
     return scale * (1 + np.sin(angles)), weights
-
-
-def _inverse(terms: Complexes, z: Complexes, times: Floats) -> Floats:
-    """Re Σ terms·exp(z·t) at rising `times`, without the nodes that have decayed."""
-    values, together = np.empty(len(times)), 64
-    for start in range(0, len(times), together):
-        part = slice(start, start + together)
-        alive = np.count_nonzero(np.abs(z) * times[start] < _DECAY)
-        values[part] = (np.exp(times[part, None] * z[:alive]) @ terms[:alive]).real
-    return values

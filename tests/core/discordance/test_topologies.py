@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter
 
 import msprime_trees
@@ -6,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from iglass_core import SpeciesTree
+from iglass_core import SpeciesTree, simulate_gene_trees
 from iglass_core.discordance.topologies import gene_tree_probabilities, topologies
 
 SIX = "(((F:1,B:1):0.3,(E:0.6,A:0.6)[&size=2]:0.7):0.4,(D:0.9,C:0.9):0.8);"
@@ -59,3 +60,14 @@ def test_names_are_quoted_as_newick_needs():
 def test_seven_species_are_refused():
     with pytest.raises(ValueError, match="from 2 to 6 species, not 7"):
         gene_tree_probabilities(f"({SIX[:-1]}:1,G:2.7);")
+
+
+def test_simulated_gene_trees_are_tallied_by_topology():
+    tree = SpeciesTree.from_newick(SIX)
+    genes, found = simulate_gene_trees(tree, 1, 40), topologies(tree)
+    expected = Counter(
+        next(iter(gene_tree_probabilities(re.sub(r":([\d.e-]+)", r":\1e9", newick))))
+        for newick in genes.gene_trees().newicks()
+    )
+    counts = found.tally(genes.labels, genes.children)
+    assert {newick: count for newick, count in zip(found.newicks, counts, strict=True) if count} == expected
