@@ -10,13 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from iglass_core.concatenation.partitions import PATTERNS, pattern_index
 from iglass_core.concatenation.patterns import caterpillar
 from iglass_core.concatenation.ranking import RankedTree, rank_patterns, rank_topologies
 from iglass_core.concatenation.recovery import simulate_recovery
 from iglass_core.concatenation.topologies import topologies
 from iglass_core.concatenation.zones import zone_map
 from iglass_core.simulate.alignments import simulate_alignment
+from iglass_core.site_patterns import PATTERNS, pattern_index
 
 from .common import Row, seconds
 

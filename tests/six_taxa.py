@@ -10,7 +10,7 @@ import dendropy
 import numpy as np
 from scipy.stats import chi2
 
-from iglass_core.concatenation.partitions import PATTERNS
+from iglass_core.site_patterns import PATTERNS
 from iglass_core.species_tree import SpeciesTree
 
 UNEVEN = SpeciesTree.from_newick(

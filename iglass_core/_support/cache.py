@@ -5,7 +5,7 @@ import functools
 import sys
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Generator, Hashable
 from concurrent.futures import Future
 from typing import Any, ParamSpec, TypeVar
 
@@ -13,6 +13,7 @@ import numpy as np
 
 P = ParamSpec("P")
 R = TypeVar("R")
+Y = TypeVar("Y")
 
 LIMIT_BYTES = 192 * 2**20
 _ENTRY_BYTES = 400  # the dictionary's own cost of an entry
@@ -51,6 +52,25 @@ class Cache:
 
         return wrapper
 
+    def stepwise(self, function: Callable[P, Generator[Y, None, R]]) -> Callable[P, Generator[Y, None, R]]:
+        """Decorate a pure generator, whose return value is kept. Once it is, the generator returns it at once.
+
+        No thread waits for another here, since a caller may drop the work at any pause.
+        """
+
+        @functools.wraps(function)
+        def wrapper(*args: P.args, **kwargs: P.kwargs) -> Generator[Y, None, R]:
+            arguments = (args, tuple(kwargs.items()))
+            with self._lock:
+                if (key := (function, arguments)) in self._kept:
+                    self._kept.move_to_end(key)
+                    return self._kept[key][0]
+            value = yield from function(*args, **kwargs)
+            self._keep(key, value, seal(value) + seal(arguments) + _ENTRY_BYTES)
+            return value
+
+        return wrapper
+
     def clear(self) -> None:
         """Forget every result."""
         with self._lock:
@@ -84,8 +104,8 @@ class Cache:
         if size > self.limit:
             return
         with self._lock:
+            self.bytes += size - self._kept.pop(key, (None, 0))[1]
             self._kept[key] = (value, size)
-            self.bytes += size
             while self.bytes > self.limit:
                 self.bytes -= self._kept.popitem(last=False)[1][1]
 

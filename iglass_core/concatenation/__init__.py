@@ -1,1 +1,1 @@
-"""Concatenation of genes from six species: where parsimony and likelihood find the wrong tree (Roch & Steel 2015)."""
+"""Concatenated genes of six species (Roch & Steel 2015). It may import `discordance`, `simulate` and what they do."""

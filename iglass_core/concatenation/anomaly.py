@@ -3,8 +3,6 @@
 x is the deeper internal branch, above (A,B,C), and y the shallower one, above (A,B), both in coalescent units.
 """
 
-import itertools
-from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,67 +10,45 @@ from numpy.typing import ArrayLike
 
 from .._support.cache import cached
 from .._support.checks import Floats, reals
+from ..discordance.topologies import topologies
+from ..species_tree import SpeciesTree
 
 SPECIES_TREE = "(((A,B),C),D);"
 
-Forests = dict[frozenset[str], Floats]  # the chance of each set of lineages, a lineage being its subtree in Newick
-
 
 @dataclass(frozen=True, eq=False)
-class GeneTreeChances:
+class FourTaxonTrees:
     """The 15 rooted gene trees: the one that matches the species tree, the 3 balanced ones, then the other 11.
 
     Attributes
     ----------
     newicks
-        Each tree, with the larger clade first.
-    chances : array (..., 15)
-        Their chances, after the axes of x and y.
+        Each tree, as `gene_tree_probabilities` writes it.
+    probabilities : array (..., 15)
+        Their probabilities, after the axes of x and y.
     """
 
     newicks: tuple[str, ...]
-    chances: Floats
+    probabilities: Floats
 
     @property
     def anomalous(self) -> Floats:
-        """How many gene trees are likelier than the matching one."""
-        return (self.chances > self.chances[..., :1] * (1 + 1e-12)).sum(axis=-1)
+        """How many gene trees are more probable than the matching one."""
+        return (self.probabilities > self.probabilities[..., :1] * (1 + 1e-12)).sum(axis=-1)
 
 
-def gene_tree_chances(x: ArrayLike, y: ArrayLike) -> GeneTreeChances:
-    """The exact chance of each gene tree, summed over the ways in which its lineages can merge. x and y broadcast.
+def four_taxon_trees(x: ArrayLike, y: ArrayLike) -> FourTaxonTrees:
+    """`gene_tree_probabilities` for this species tree, at many branch lengths at once: x and y broadcast.
 
-    >>> trees = gene_tree_chances(0.05, 0.05)
-    >>> trees.newicks[trees.chances.argmax()], int(trees.anomalous)
+    >>> trees = four_taxon_trees(0.05, 0.05)
+    >>> trees.newicks[trees.probabilities.argmax()], int(trees.anomalous)
     ('((A,B),(C,D));', 3)
     """
-    x, y = np.broadcast_arrays(reals("x", x), reals("y", y))
-    two = [np.exp(-y), -np.expm1(-y)]
-    forests = _merged({frozenset("AB"): np.ones(x.shape)}, {2: two})
-    kept, gone = np.exp(-x), -np.expm1(-x)
-    three = [kept**3, 1.5 * kept * gone * (1 + kept), gone**2 * (1 + kept / 2)]
-    forests = _merged({forest | {"C"}: p for forest, p in forests.items()}, {2: [kept, gone], 3: three})
-    endless = {k: [np.zeros(())] * (k - 1) + [np.ones(())] for k in (2, 3, 4)}
-    forests = _merged({forest | {"D"}: p for forest, p in forests.items()}, endless)
-    trees = {min(forest) + ";": p for forest, p in forests.items() if len(forest) == 1}
-    newicks = tuple(sorted(trees, key=lambda tree: (tree != SPECIES_TREE, tree.startswith("((("), tree)))
-    return GeneTreeChances(newicks, np.stack([trees[newick] for newick in newicks], axis=-1))
-
-
-def _merged(forests: Forests, mergers: dict[int, list[Floats]]) -> Forests:
-    """The forests at the top of a branch on which k lineages have m mergers with chance ``mergers[k][m]``."""
-    top: Forests = defaultdict(lambda: np.zeros(()))
-    for start, chance in forests.items():
-        histories = [start]
-        for share in mergers[len(start)]:
-            for forest in histories:
-                top[forest] = top[forest] + chance * share / len(histories)
-            histories = [
-                forest - {a, b} | {f"({a},{b})"}
-                for forest in histories
-                for a, b in itertools.combinations(sorted(forest, key=lambda clade: (-len(clade), clade)), 2)
-            ]
-    return top
+    lengths = np.stack(np.broadcast_arrays(reals("y", y), reals("x", x)), axis=-1)
+    found = topologies(SpeciesTree.from_newick("(((A:1,B:1):1,C:2):1,D:3);"), lengths)
+    newicks = found.newicks
+    order = sorted(range(len(newicks)), key=lambda i: (i != found.matching, "),(" not in newicks[i], newicks[i]))
+    return FourTaxonTrees(tuple(newicks[i] for i in order), found.probabilities[..., order])
 
 
 def anomaly_boundary(x: ArrayLike) -> Floats:

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._support.checks import Floats, real, reals
+from ..site_patterns import TAXA, THETA_RANGE, check_states, six_taxa
 from ..species_tree import SpeciesTree
-from .partitions import TAXA, THETA_RANGE, check_states
 from .patterns import pattern_probabilities
 from .ranking import rank_topologies
-from .topologies import six_taxa, true_index
+from .topologies import true_index
 from .zones import parsimony_rival
 
 

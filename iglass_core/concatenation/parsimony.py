@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from .._support.cache import cached
 from .._support.checks import Floats, Ints, one_of, real
-from .partitions import BLOCKS, NAMES, PATTERNS, REFINES, TAXA, ewens
-from .patterns import MAX_BETA, caterpillar, pattern_probabilities
+from ..site_patterns import BLOCKS, NAMES, PATTERNS, REFINES, TAXA
+from .patterns import MAX_BETA, caterpillar, ewens, pattern_probabilities
 from .topologies import BRANCHES, SHAPES, Clade, Topology, cut_patterns, index_of, topologies, union
 
 

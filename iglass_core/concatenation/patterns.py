@@ -16,19 +16,20 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._support.checks import Floats, Ints, real, reals
-from ..species_tree import SpeciesTree
-from .partitions import (
+from ..site_patterns import (
+    BLOCKS,
     NAMES,
     PATTERNS,
+    REFINES,
     TAXA,
-    characters,
     check_states,
     check_theta,
-    colouring,
     pattern_index,
     set_partitions,
+    six_taxa,
+    taxa,
 )
-from .topologies import six_taxa, taxa
+from ..species_tree import SpeciesTree
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -56,6 +57,37 @@ def scaled(species_tree: str | SpeciesTree, factor: float) -> SpeciesTree:
     """The six-taxon tree with every branch `factor` times as long, and the same population sizes."""
     tree, factor = six_taxa(species_tree), real("factor", factor, 0, MAX_BETA)
     return dataclasses.replace(tree, heights=tuple(factor * height for height in tree.heights))
+
+
+def ewens(theta: ArrayLike) -> Floats:
+    """The chance of each pattern for six lineages of one population, with infinite alleles.
+
+    A pattern with blocks of sizes n_1 … n_k has chance θ^k · ∏(n_i − 1)! / (θ(θ + 1) … (θ + 5)).
+
+    Parameters
+    ----------
+    theta
+        4Nₑμ a site: a number or an array. The result has one more axis, of length 203.
+
+    Examples
+    --------
+    >>> round(float(ewens(1.0)[0]), 6)  # all six alike: 1/6
+    0.166667
+    """
+    rate = check_theta(theta)[..., None]
+    sizes = (PATTERNS[:, :, None] == np.arange(TAXA)).sum(axis=1)
+    ways = np.array([math.factorial(max(size - 1, 0)) for size in range(TAXA + 1)])[sizes].prod(axis=1)
+    return ways * rate**BLOCKS / (rate + np.arange(TAXA)).prod(axis=-1, keepdims=True)
+
+
+def characters(states: int) -> Floats:
+    """How many of the r⁶ columns of an alignment show each pattern: r(r − 1) … (r − k + 1) for k blocks."""
+    return np.array([math.perm(states, blocks) for blocks in range(TAXA + 1)], dtype=float)[BLOCKS]
+
+
+def colouring(states: int) -> Floats:
+    """Entry (i, j): the chance of one given column of pattern j, if each block of pattern i takes a random state."""
+    return REFINES * (float(states) ** -BLOCKS)[:, None]
 
 
 def pattern_probabilities(

@@ -1,5 +1,6 @@
 """The 105 trees in order of likelihood or parsimony, for infinitely many genes or for one alignment."""
 
+from collections.abc import Generator
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,12 +8,14 @@ from numpy.typing import ArrayLike
 
 from .._support.cache import cached
 from .._support.checks import Floats, InputError, Ints, real
+from .._support.steps import finish
+from ..site_patterns import NAMES, THETA_RANGE, check_states, six_taxa, taxa
 from ..species_tree import SpeciesTree
+from .fitting.batch import Batch
 from .likelihood import TIE, Fits, fit_topologies, frequencies_of
 from .parsimony import fitch_scores
-from .partitions import NAMES, THETA_RANGE, check_states
 from .patterns import pattern_probabilities
-from .topologies import six_taxa, taxa, topologies, true_index
+from .topologies import topologies, true_index
 
 PARSIMONY_TIE = 1e-13
 """Parsimony scores that differ by less than this share count as equal."""
@@ -53,7 +56,10 @@ class RankedTree:
     lengths: tuple[float, ...] | None
 
 
-def rank_topologies(species_tree: str | SpeciesTree, theta: float, states: int | None = 4) -> tuple[RankedTree, ...]:
+Ranking = tuple[RankedTree, ...]
+
+
+def rank_topologies(species_tree: str | SpeciesTree, theta: float, states: int | None = 4) -> Ranking:
     """All 105 trees as an endless concatenated alignment would rank them, likeliest first.
 
     Parameters
@@ -71,33 +77,48 @@ def rank_topologies(species_tree: str | SpeciesTree, theta: float, states: int |
     >>> rows[0].newick, rows[0].shape, [row.likelihood_rank for row in rows if row.is_true]
     ('((((A,B),(C,D)),E),F);', 'Y', [10])
     """
-    states = None if states is None else check_states(states)
-    tree = six_taxa(species_tree)
-    return _rows(*_expected(tree, real("theta", theta, *THETA_RANGE), states), tree)
+    return finish(rank_in_steps(species_tree, theta, states))
 
 
-@cached
-def _expected(tree: SpeciesTree, theta: float, states: int | None) -> tuple[Floats, Fits | None]:
-    return _scored(pattern_probabilities(tree, theta, states), states)
+def rank_in_steps(
+    species_tree: str | SpeciesTree, theta: float, states: int | None
+) -> Generator[Ranking, None, Ranking]:
+    """`rank_topologies` for callers that must stay responsive.
+
+    Where a likelihood may have several maxima, it yields the ranking by the first that were found, again and again
+    while it looks for higher ones. It returns the final ranking.
+    """
+    states, tree = None if states is None else check_states(states), six_taxa(species_tree)
+    return _rows(*(yield from _expected(tree, real("theta", theta, *THETA_RANGE), states)), tree)
 
 
-def rank_patterns(
-    counts: ArrayLike, states: int | None = 4, species_tree: str | SpeciesTree | None = None
-) -> tuple[RankedTree, ...]:
+@cached.stepwise
+def _expected(
+    tree: SpeciesTree, theta: float, states: int | None
+) -> Generator[Ranking, None, tuple[Floats, Fits | None]]:
+    frequencies = frequencies_of(pattern_probabilities(tree, theta, states), states)
+    scores = frequencies @ fitch_scores()
+    if states is None:
+        return scores, None
+    batch, provisional = Batch(frequencies[None], np.arange(len(scores))[None], states), None
+    finish(batch.climb())
+    for _ in batch.restart(len(scores)):
+        provisional = provisional or _rows(scores, Fits(batch.values[0], batch.lengths[0]), tree)
+        yield provisional
+    return scores, Fits(batch.values[0], batch.lengths[0])
+
+
+def rank_patterns(counts: ArrayLike, states: int | None = 4, species_tree: str | SpeciesTree | None = None) -> Ranking:
     """Rank the trees on the counts or chances of the 203 patterns, such as `Alignment.pattern_counts`.
 
     `species_tree` gives the names, in sorted order, and the true tree; without it they are A to F and none is true.
     Tied trees are given one value, and follow the order of `topologies`.
     """
     tree = None if species_tree is None else six_taxa(species_tree)
-    return _rows(*_scored(counts, states), tree)
-
-
-def _scored(counts: ArrayLike, states: int | None) -> tuple[Floats, Fits | None]:
     frequencies = frequencies_of(counts, states)
     if frequencies.ndim != 1:
         raise InputError("counts must be one data set; fit_topologies takes many")
-    return frequencies @ fitch_scores(), None if states is None else fit_topologies(frequencies, states)
+    return _rows(frequencies @ fitch_scores(), None if states is None else fit_topologies(frequencies, states), tree)
 
 
 @cached
@@ -105,7 +126,7 @@ def _newicks(names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(topology.newick(names) for topology in topologies())
 
 
-def _rows(scores: Floats, fits: Fits | None, tree: SpeciesTree | None) -> tuple[RankedTree, ...]:
+def _rows(scores: Floats, fits: Fits | None, tree: SpeciesTree | None) -> Ranking:
     newicks, true = (_newicks(NAMES), None) if tree is None else (_newicks(taxa(tree)), true_index(tree))
     scores, parsimony_ranks = _ranks(scores, PARSIMONY_TIE * scores.max())
     losses, ranks = (scores, parsimony_ranks) if fits is None else _ranks(-fits.log_likelihood, TIE)
@@ -128,9 +149,11 @@ def _rows(scores: Floats, fits: Fits | None, tree: SpeciesTree | None) -> tuple[
 
 def _ranks(losses: Floats, tolerance: float) -> tuple[Floats, Ints]:
     """The losses, each replaced by the least of those that tie with it, and their ranks from 1."""
+    from scipy.stats import rankdata
+
     tied, least = losses.copy(), -np.inf
     for i in np.argsort(losses):
         if losses[i] > least + tolerance:
             least = losses[i]
         tied[i] = least
-    return tied, 1 + np.searchsorted(np.sort(tied), tied)
+    return tied, rankdata(tied, "min").astype(np.int64)

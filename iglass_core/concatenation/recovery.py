@@ -1,28 +1,30 @@
-"""More data, more wrong: the simulated chance of finding the species tree as genes are added."""
+"""More data, more wrong: the simulated probability of finding the species tree as genes are added."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from .._support.checks import Floats, Ints, generator, one_of, real, whole
-from ..simulate.alignments import MAX_GENE_SITES, MAX_GENES, Genes, count_alleles, draw_states
+from .._support.checks import Floats, InputError, Ints, generator, one_of, real, whole
+from .._support.steps import Steps, showing
+from ..simulate.alignments import MAX_GENE_SITES, MAX_GENES, Genes, count_patterns
+from ..site_patterns import PATTERNS, TAXA, THETA_RANGE, check_states, six_taxa
 from ..species_tree import SpeciesTree
 from .likelihood import TIE, fit_in_steps
 from .parsimony import fitch_scores
-from .partitions import PATTERNS, TAXA, THETA_RANGE, check_states
 from .patterns import pattern_probabilities
-from .search import Steps
-from .topologies import index_of, six_taxa, true_index
+from .quartets import estimated_gene_trees, quartet_scores
+from .topologies import index_of, topologies, true_index
 from .zones import parsimony_rival
 
-METHODS = ("likelihood", "parsimony", "glass")
+TREE_METHODS = ("likelihood", "parsimony", "quartets", "glass")
 MAX_REPLICATES = 1_000
 
 _ROUND = 10  # data sets that grow side by side
 _RIVALS = 3
 _FEW_GENES = 300  # up to here the quick methods go ahead of the fits, for an early picture
+_QUARTET_TIE = 1e-6  # the rounding error of a sum of shares of quartets
 _Z = 1.959963984540054  # the normal quantile of a 95% interval
 
 
@@ -39,7 +41,7 @@ class Recovery:
     ahead
         Those that still wait for their likelihood fits, which are the slow part.
     wins
-        For each of `METHODS`, the data sets in which it found the true tree; a tie of k trees counts 1/k. With infinite
+        For each method, the data sets in which it found the true tree; a tie of k trees counts 1/k. With infinite
         alleles "likelihood" is left out. "verdict" counts those in which parsimony orders the true tree and its best
         rival as endless data would: the event that `genes_demanded` guarantees.
     progress
@@ -94,8 +96,9 @@ def simulate_recovery(
     *,
     replicates: int = 40,
     seed: int | np.random.Generator | None = 1,
+    methods: Sequence[str] = TREE_METHODS,
 ) -> Iterator[Recovery]:
-    """Judge concatenated likelihood, concatenated parsimony, and GLASS on the true gene trees, on the same genes.
+    """Judge four ways to find the species tree, on the same simulated genes.
 
     Each data set grows gene by gene and is judged at each of `gene_counts`, by its unrooted tree. The tally is yielded
     after every small piece of work, so a caller can draw it or stop; the last one is complete.
@@ -112,92 +115,131 @@ def simulate_recovery(
         From 2 to 20, or None for infinite alleles.
     replicates
         Data sets, up to 1,000.
+    methods
+        Any of "likelihood" and "parsimony", on the concatenated sites; "quartets", the best quartet score over gene
+        trees that are estimated from each gene's sites by parsimony; and "glass", on the true gene trees.
 
     Examples
     --------
     >>> tree = "(((A:1,B:1):2,C:3):2,((D:1,E:1):2,F:3):2);"
     >>> *_, result = simulate_recovery(tree, 0.01, genes=30, sites=200, replicates=5)
-    >>> [float(result.chance(method)[-1]) for method in METHODS]
-    [1.0, 1.0, 1.0]
+    >>> [float(result.chance(method)[-1]) for method in TREE_METHODS]
+    [1.0, 1.0, 1.0, 1.0]
     """
+    if isinstance(methods, str):
+        raise InputError(f"methods must be a list, such as [{methods!r}]")
+    states = None if states is None else check_states(states)
     experiment = _Experiment(
-        six_taxa(species_tree),
-        real("theta", theta, *THETA_RANGE),
-        whole("sites", sites, 1, MAX_GENE_SITES),
-        None if states is None else check_states(states),
+        _Model(
+            six_taxa(species_tree), real("theta", theta, *THETA_RANGE), whole("sites", sites, 1, MAX_GENE_SITES), states
+        ),
+        [name for name in methods if one_of("methods", name, TREE_METHODS) != "likelihood" or states],
+        gene_counts(genes),
+        whole("replicates", replicates, 1, MAX_REPLICATES),
         generator(seed),
     )
-    return experiment.run(gene_counts(genes), whole("replicates", replicates, 1, MAX_REPLICATES))
+    return experiment.run()
+
+
+@dataclass(frozen=True)
+class _Model:
+    tree: SpeciesTree
+    theta: float
+    sites: int
+    states: int | None
+
+
+class _DataSets:
+    """What the methods need to know of some data sets that grow side by side.
+
+    Attributes
+    ----------
+    counts : array (sets, 203)
+        The site patterns of the concatenated genes.
+    gene_trees : array (sets, 105), or None if the genes' trees are not estimated
+        How often each tree was a gene's estimate.
+    earliest : array (sets, 64)
+        The youngest age of each clade, as a bit mask, in any true gene tree.
+    """
+
+    def __init__(self, sets: int, estimating: bool) -> None:
+        self.counts, self.earliest = np.zeros((sets, len(PATTERNS)), dtype=np.int64), np.full((sets, 2**TAXA), np.inf)
+        self.gene_trees = np.zeros((sets, len(topologies()))) if estimating else None
+
+    def add(self, model: _Model, more: int, rng: np.random.Generator) -> None:
+        """Simulate so many more genes for each data set."""
+        sets = len(self.counts)
+        genes, owner = Genes.simulate(model.tree, sets * more, rng), np.arange(sets * more) % sets
+        rows = sets if self.gene_trees is None else sets * more
+        patterns = count_patterns(genes, model.theta, model.states, model.sites, rows, rng)
+        if self.gene_trees is not None:
+            self.gene_trees += estimated_gene_trees(patterns, sets)
+        groups = patterns.tocoo()
+        np.add.at(self.counts.reshape(-1), owner[groups.row] * len(PATTERNS) + groups.col, groups.data)
+        places = owner * self.earliest.shape[1] + genes.clades[TAXA:]
+        np.minimum.at(self.earliest.reshape(-1), places.ravel(), genes.heights[TAXA:].ravel())
 
 
 class _Experiment:
     def __init__(
-        self, tree: SpeciesTree, theta: float, sites: int, states: int | None, rng: np.random.Generator
+        self, model: _Model, methods: list[str], genes: Ints, replicates: int, rng: np.random.Generator
     ) -> None:
-        self.tree, self.theta, self.sites, self.states, self.rng = tree, theta, sites, states, rng
-        self.true = true_index(tree)
-        chances = pattern_probabilities(tree, theta, states)
-        self.rival, self.margin = parsimony_rival(chances, self.true)
+        self.model, self.genes, self.replicates, self.rng = model, genes, replicates, rng
+        self.true = true_index(model.tree)
+        probabilities = pattern_probabilities(model.tree, model.theta, model.states)
+        self.rival, self.margin = parsimony_rival(probabilities, self.true)
+        self.wins = {name: np.zeros(len(genes)) for name in (*methods, "verdict")}
+        self.judged, self.ahead, self.work = np.zeros_like(genes), np.zeros_like(genes), 0.0
         # The cost of a gene grows with the number of different patterns among its sites.
-        self.piece = int(16_000 / (1 + math.sqrt(sites * (1 - chances[0])) / 2))
+        self.piece = int(8_000 / (1 + math.sqrt(model.sites * (1 - probabilities[0])) / 2))
+        self.fitting = self.piece / 2  # judging a data set takes about as long as simulating this many genes
 
-    def run(self, genes: Ints, replicates: int) -> Iterator[Recovery]:
-        wins = {name: np.zeros(len(genes)) for name in (*METHODS, "verdict") if self.states or name != "likelihood"}
-        judged, ahead, work = np.zeros_like(genes), np.zeros_like(genes), 0.0
-        fitting = self.piece / 4  # judging a data set takes about as long as simulating this many genes
-        total = replicates * (genes[-1] + len(genes) * fitting)
+    def run(self) -> Iterator[Recovery]:
+        for first in range(0, self.replicates, _ROUND):
+            yield from self._round(min(_ROUND, self.replicates - first))
 
-        def steps() -> Steps[None]:
-            nonlocal work
-            for first in range(0, replicates, _ROUND):
-                sets = min(_ROUND, replicates - first)
-                counts, earliest = np.zeros((sets, len(PATTERNS)), dtype=np.int64), np.full((sets, 2**TAXA), np.inf)
-                waiting: list[tuple[int, Ints]] = []
-                for level, more in enumerate(np.diff(genes, prepend=0).tolist()):
-                    for added in self._grow(counts, earliest, more):
-                        work += added
-                        yield
-                    for name, share in self._judge(counts, earliest).items():
-                        wins[name][level] += share.sum()
-                    ahead[level] += sets
-                    waiting.append((level, counts.copy()))
-                    while waiting and genes[level] >= min(_FEW_GENES, genes[-1]):
-                        earlier, data = waiting.pop(0)
-                        if self.states is not None:
-                            won = yield from self._fit(data, self.states)
-                            wins["likelihood"][earlier] += won.sum()
-                        judged[earlier] += sets
-                        ahead[earlier] -= sets
-                        work += sets * fitting
-                        yield
+    def _tally(self) -> Recovery:
+        total = self.replicates * (self.genes[-1] + len(self.genes) * self.fitting)
+        progress = 1.0 if self.judged[-1] == self.replicates else float(self.work / total)
+        wins = {name: won.copy() for name, won in self.wins.items()}
+        return Recovery(self.genes.copy(), self.judged.copy(), self.ahead.copy(), wins, progress)
 
-        for _ in steps():
-            progress = 1.0 if judged[-1] == replicates else float(work / total)
-            so_far = {name: won.copy() for name, won in wins.items()}
-            yield Recovery(genes.copy(), judged.copy(), ahead.copy(), so_far, progress)
+    def _round(self, sets: int) -> Iterator[Recovery]:
+        """Grow some data sets to their full size, and judge them at each level of `genes` on the way."""
+        data, step = _DataSets(sets, "quartets" in self.wins), self.piece // sets
+        waiting: list[tuple[int, Ints]] = []
+        for level, more in enumerate(np.diff(self.genes, prepend=0).tolist()):
+            for done in range(0, more, step):
+                data.add(self.model, min(step, more - done), self.rng)
+                self.work += sets * min(step, more - done)
+                yield self._tally()
+            for name in self.wins.keys() - {"likelihood"}:
+                self.wins[name][level] += self._judge(name, data).sum()
+            self.ahead[level] += sets
+            waiting.append((level, data.counts.copy()))
+            while waiting and self.genes[level] >= min(_FEW_GENES, self.genes[-1]):
+                yield from self._complete(*waiting.pop(0))
 
-    def _grow(self, counts: Ints, earliest: Floats, more: int) -> Iterator[int]:
-        """Add genes to each data set's pattern counts and clades' earliest times; yield each piece's size."""
-        sets = len(counts)
-        alleles, step = np.zeros_like(counts), self.piece // sets
-        for done in range(0, more, step):
-            size = sets * min(step, more - done)
-            genes = Genes.simulate(self.tree, size, self.rng)
-            alleles += count_alleles(genes, self.theta, self.states, self.sites, sets, self.rng)
-            places = np.arange(size) % sets * earliest.shape[1] + genes.clades[TAXA:]
-            np.minimum.at(earliest.reshape(-1), places.ravel(), genes.heights[TAXA:].ravel())
-            yield size
-        counts += draw_states(alleles, self.states, self.rng)
+    def _complete(self, level: int, counts: Ints) -> Iterator[Recovery]:
+        """Add the likelihood fits, which are the slow part, to data sets that the other methods have judged."""
+        if "likelihood" in self.wins and self.model.states:
+            won = yield from showing(self._tally(), self._fit(counts, self.model.states))
+            self.wins["likelihood"][level] += won.sum()
+        self.judged[level] += len(counts)
+        self.ahead[level] -= len(counts)
+        self.work += len(counts) * self.fitting
+        yield self._tally()
 
-    def _judge(self, counts: Ints, earliest: Floats) -> dict[str, Floats]:
-        """Each quick method's share of a win in each data set."""
-        scores = counts @ fitch_scores()
-        lead = np.sign(scores[:, self.rival] - scores[:, self.true])
-        return {
-            "parsimony": _share(-scores, self.true, 0),
-            "glass": np.array([glass_index(times) == self.true for times in earliest], dtype=float),
-            "verdict": (lead == np.sign(self.margin)).astype(float),
-        }
+    def _judge(self, method: str, data: _DataSets) -> Floats:
+        """A quick method's share of a win in each data set."""
+        if method == "glass":
+            return np.array([glass_index(times) == self.true for times in data.earliest], dtype=float)
+        if method == "quartets" and data.gene_trees is not None:
+            return _share(quartet_scores(data.gene_trees), self.true, _QUARTET_TIE)
+        scores = data.counts @ fitch_scores()
+        if method == "parsimony":
+            return _share(-scores, self.true, 0)
+        return (np.sign(scores[:, self.rival] - scores[:, self.true]) == np.sign(self.margin)).astype(float)
 
     def _fit(self, counts: Ints, states: int) -> Steps[Floats]:
         """Likelihood's share of a win in each data set."""

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._support.cache import cached
-from .._support.checks import InputError, Ints
+from .._support.checks import Ints
+from ..site_patterns import NAMES, TAXA, pattern_index, taxa
 from ..species_tree import SpeciesTree
 from ..trees import quote
-from .partitions import NAMES, TAXA, pattern_index
 
 Clade = tuple[int, ...]
 
@@ -100,19 +100,6 @@ def topologies() -> tuple[Topology, ...]:
 def index_of(clades: Iterable[Iterable[int]]) -> int:
     """The place in `topologies` of the binary tree that has these clades."""
     return list(_by_splits()).index(_splits(clades))
-
-
-def six_taxa(species_tree: str | SpeciesTree) -> SpeciesTree:
-    """`species_tree`, read if it is Newick, once it is known to have six species."""
-    tree = species_tree if isinstance(species_tree, SpeciesTree) else SpeciesTree.from_newick(species_tree)
-    if len(tree.names) != TAXA:
-        raise InputError(f"species_tree must have exactly {TAXA} species, not {len(tree.names):,}")
-    return tree
-
-
-def taxa(tree: SpeciesTree) -> tuple[str, ...]:
-    """The species in the order that patterns and topologies number them: sorted, however the tree was written."""
-    return tree.clades[-1]
 
 
 def true_index(tree: SpeciesTree) -> int:

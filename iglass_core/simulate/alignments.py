@@ -6,15 +6,29 @@ Of the exact theory this module uses nothing but the numbering of the patterns.
 import math
 import string
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._support.cache import cached
 from .._support.checks import Floats, InputError, Ints, generator, real, whole
-from ..concatenation.partitions import BLOCKS, PATTERNS, TAXA, THETA_RANGE, check_states, pattern_index
-from ..concatenation.topologies import six_taxa, taxa
+from ..site_patterns import (
+    BLOCKS,
+    PATTERNS,
+    TAXA,
+    THETA_RANGE,
+    check_states,
+    pattern_index,
+    set_partitions,
+    six_taxa,
+    taxa,
+)
 from ..species_tree import SpeciesTree
 from .gene_trees import simulate_gene_trees
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 MAX_GENES = 100_000
 MAX_GENE_SITES = 10_000
@@ -54,9 +68,14 @@ class Genes:
             parents[left, each] = parents[right, each] = node
         return cls(clades, parents, np.vstack([np.zeros((TAXA, genes)), drawn.heights.T]))
 
+    @property
+    def durations(self) -> Floats:
+        """The length of the branch above each node but the root, in coalescent units."""
+        return np.take_along_axis(self.heights, self.parents, axis=0) - self.heights[:-1]
+
     def substitutions(self, theta: float) -> Floats:
-        """The length of the branch above each node but the root, in substitutions a site."""
-        return (np.take_along_axis(self.heights, self.parents, axis=0) - self.heights[:-1]) * theta / 2
+        """The same in substitutions per site."""
+        return self.durations * theta / 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,39 +176,63 @@ def simulate_alignment(
     return Alignment(taxa(tree), nodes[by_name].reshape(TAXA, -1), states, sites)
 
 
-def count_alleles(
+def count_patterns(
     genes: Genes, theta: float, states: int | None, sites: int, sets: int, rng: np.random.Generator
-) -> Ints:
-    """The patterns (sets, 203) into which mutations cut the sites; gene i belongs to data set i mod `sets`.
+) -> "csr_array":
+    """How many sites show each pattern, shaped (sets, 203). Gene i belongs to set i mod `sets`.
 
-    A gene's sites stay together until a branch is hit at some of them and not at others, so long genes cost little.
-    Here a mutation draws any of the r states, its own too: `draw_states` finishes the sites.
+    Sites are handled in groups that share their history, so long genes cost little more than short ones. A mutation
+    here draws any of the r states, its own too: so mutations cut a site into alleles, and each allele draws a state.
     """
+    from scipy.sparse import coo_array
+
     hit = -np.expm1(-genes.substitutions(theta) * (1 if states is None else states / (states - 1)))
+    gene, size, hits = _mutated_branches(hit, sites, rng)
+    bits = (1 << np.arange(_NODES - 1)).astype(np.int16)
+    above = [bits @ (genes.clades[:-1] & 1 << taxon > 0) for taxon in range(TAXA)]
+    patterns = pattern_index(np.array([hits & branches[gene] for branches in above]).T)
+    counts = coo_array((size, (gene % sets, patterns)), shape=(sets, len(PATTERNS))).tocsr()
+    if states is None:
+        return counts
+    row, patterns, size = _draw_states(counts, states, rng)
+    return coo_array((size, (row, patterns)), shape=counts.shape).tocsr()
+
+
+def _mutated_branches(hit: Floats, sites: int, rng: np.random.Generator) -> tuple[Ints, Ints, NDArray[np.int16]]:
+    """Groups of sites at which the same branches mutated: each group's gene, its size, and a bit for each branch.
+
+    `hit` (branches, genes) is the probability of a mutation at one site.
+    """
     gene = np.arange(hit.shape[1])
     size, hits = np.full(len(gene), sites), np.zeros(len(gene), dtype=np.int16)
-    for node, chance in enumerate(hit):
-        struck = rng.binomial(size, chance[gene])
+    for node, by_gene in enumerate(hit):
+        probability, several = by_gene[gene], np.flatnonzero(size > 1)
+        struck = (rng.random(len(gene)) < probability).astype(np.int64)  # for one site, much faster than a binomial
+        struck[several] = rng.binomial(size[several], probability[several])
         hits[struck == size] |= 1 << node
         split = np.flatnonzero((struck > 0) & (struck < size))
         size[split] -= struck[split]
         gene, size = np.concatenate([gene, gene[split]]), np.concatenate([size, struck[split]])
         hits = np.concatenate([hits, hits[split] | 1 << node])
-    bits = (1 << np.arange(_NODES - 1)).astype(np.int16)
-    above = [bits @ (genes.clades[:-1] & 1 << taxon > 0) for taxon in range(TAXA)]
-    patterns = pattern_index(np.array([hits & branches[gene] for branches in above]).T)
-    counts = np.bincount(gene % sets * len(PATTERNS) + patterns, size, minlength=sets * len(PATTERNS))
-    return counts.astype(np.int64).reshape(sets, -1)
+    return gene, size, hits
 
 
-def draw_states(alleles: Ints, states: int | None, rng: np.random.Generator) -> Ints:
-    """The pattern counts once each allele of `count_alleles` has drawn a state."""
-    if states is None:
-        return alleles
-    draws = np.flatnonzero(states >= BLOCKS)  # the ways in which six random states can agree
-    chances = [math.perm(states, blocks) / states**TAXA for blocks in BLOCKS[draws].tolist()]
-    sets, patterns = np.nonzero(alleles)
-    outcomes = pattern_index(PATTERNS[draws].astype(np.int8)[:, PATTERNS]).T
-    counts = np.zeros_like(alleles)
-    np.add.at(counts, (sets[:, None], outcomes[patterns]), rng.multinomial(alleles[sets, patterns], chances))
-    return counts
+def _draw_states(counts: "csr_array", states: int, rng: np.random.Generator) -> Ints:
+    """The groups of sites (row, pattern, size) into which `counts` fall once each allele has drawn a state."""
+    entries = counts.tocoo()
+    rows, patterns, sizes = entries.row, entries.col, entries.data
+    blocks, groups = BLOCKS[patterns], []
+    for alleles in range(1, TAXA + 1):
+        own, (probabilities, outcomes) = np.flatnonzero(blocks == alleles), _agreements(alleles, states)
+        drawn = rng.multinomial(sizes[own], probabilities)
+        group, way = np.nonzero(drawn)
+        groups.append(np.array([rows[own[group]], outcomes[way, patterns[own[group]]], drawn[group, way]]))
+    return np.hstack(groups)
+
+
+@cached
+def _agreements(alleles: int, states: int) -> tuple[Floats, Ints]:
+    """The ways in which so many alleles' states can agree: their probabilities, and what each makes of a pattern."""
+    ways = np.array([way for way in reversed(set_partitions(alleles)) if max(way) < states])
+    probabilities = [math.perm(states, distinct + 1) / states**alleles for distinct in ways.max(axis=1).tolist()]
+    return np.array(probabilities), pattern_index(ways[:, np.minimum(PATTERNS, alleles - 1)])

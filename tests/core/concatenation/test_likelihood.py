@@ -4,14 +4,15 @@ import numpy as np
 import pytest
 from six_taxa import IQTREE, THREE_CHERRIES, UNEVEN, iqtree_scores, pruning, splits
 
+from iglass_core._support.steps import finish
+from iglass_core.concatenation.fitting.newton import climb
+from iglass_core.concatenation.fitting.site_likelihood import SiteLikelihood
 from iglass_core.concatenation.likelihood import TIE, fit_topologies
-from iglass_core.concatenation.newton import climb
-from iglass_core.concatenation.partitions import PATTERNS, pattern_index
 from iglass_core.concatenation.patterns import caterpillar, pattern_probabilities
-from iglass_core.concatenation.ranking import rank_patterns, rank_topologies
-from iglass_core.concatenation.site_likelihood import SiteLikelihood
+from iglass_core.concatenation.ranking import rank_in_steps, rank_patterns, rank_topologies
 from iglass_core.concatenation.topologies import topologies
 from iglass_core.simulate.alignments import simulate_alignment
+from iglass_core.site_patterns import PATTERNS, pattern_index
 
 needs_iqtree = pytest.mark.skipif(not IQTREE, reason="IQ-TREE is not on PATH")
 
@@ -38,6 +39,16 @@ def test_the_true_trees_rank(beta, rank):
     assert rows[0].shape == ("Z" if rank == 1 else "Y")
 
 
+def test_only_a_ranking_that_is_searched_again_is_shown_early():
+    assert not list(rank_in_steps(caterpillar(0.0213), 0.01, 4))
+    early = next(rank_in_steps(THREE_CHERRIES, 0.701, 20))
+    final = {row.index: row.log_likelihood for row in rank_topologies(THREE_CHERRIES, 0.701, 20)}
+    gains = [final[row.index] - row.log_likelihood for row in early]
+    assert min(gains) > -TIE
+    assert max(gains) > 1e-5
+    assert not list(rank_in_steps(THREE_CHERRIES, 0.701, 20)), "the finished ranking is kept"
+
+
 def test_ties_share_a_rank_and_keep_their_order():
     rows = rank_topologies(caterpillar(0), 0.01)
     assert [row.index for row in rows] == list(range(105))
@@ -54,9 +65,9 @@ def test_infinite_alleles_go_by_parsimony():
 @pytest.mark.parametrize("shape", "YZ")
 def test_derivatives_match_differences(shape):
     rng, model = np.random.default_rng(1), SiteLikelihood.of(shape, 3)
-    cuts, data = rng.uniform(0.1, 0.9, (1, 9)), rng.dirichlet(np.ones(len(model.possible)))[None].repeat(9, axis=0)
-    (gradient,), (curvature,) = model.derivatives(cuts, data[:1])
-    up, down = cuts + 1e-6 * np.eye(9), cuts - 1e-6 * np.eye(9)
+    lengths, data = rng.uniform(0.1, 0.9, (1, 9)), rng.dirichlet(np.ones(len(model.possible)))[None].repeat(9, axis=0)
+    (gradient,), (curvature,) = model.derivatives(lengths, data[:1])
+    up, down = lengths + 1e-6 * np.eye(9), lengths - 1e-6 * np.eye(9)
     np.testing.assert_allclose((model.value(up, data) - model.value(down, data)) / 2e-6, gradient, atol=1e-7)
     change = model.derivatives(down, data)[0] - model.derivatives(up, data)[0]
     np.testing.assert_allclose(change / 2e-6, curvature, atol=1e-6)
@@ -83,7 +94,7 @@ def test_each_fit_is_reached_and_random_starts_do_no_better(case):
         model = SiteLikelihood.of(tree.shape, states)
         data = np.bincount(pattern_index(PATTERNS[:, tree.order]), counts / counts.sum())[model.possible]
         starts = min(fits.lengths[i].mean(), 1) * rng.lognormal(-0.5, 1.2, (12, 9)).clip(max=5)
-        assert climb(model, starts, np.tile(data, (12, 1)))[0].max() < value + 1e-8
+        assert finish(climb(model, starts, np.tile(data, (12, 1))))[0].max() < value + 1e-8
 
 
 def test_restarts_find_maxima_that_one_climb_misses():

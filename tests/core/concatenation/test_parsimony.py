@@ -3,7 +3,8 @@ import pytest
 from six_taxa import UNEVEN, fewest_changes, splits
 
 from iglass_core.concatenation.parsimony import fitch_scores, informative_splits, parsimony_gap, split_chances, tallies
-from iglass_core.concatenation.topologies import BRANCHES, SHAPES, index_of, taxa, topologies, true_index
+from iglass_core.concatenation.topologies import BRANCHES, SHAPES, index_of, topologies, true_index
+from iglass_core.site_patterns import taxa
 
 
 def test_there_are_105_trees_of_two_shapes():

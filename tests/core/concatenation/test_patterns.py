@@ -7,8 +7,8 @@ import pytest
 from msprime_trees import replicates
 from six_taxa import UNEVEN, agreement
 
-from iglass_core.concatenation.partitions import BLOCKS, PATTERNS, ewens, pattern_index
-from iglass_core.concatenation.patterns import caterpillar, pattern_probabilities, scaled
+from iglass_core.concatenation.patterns import caterpillar, ewens, pattern_probabilities, scaled
+from iglass_core.site_patterns import BLOCKS, PATTERNS, pattern_index
 from iglass_core.species_tree import SpeciesTree
 
 

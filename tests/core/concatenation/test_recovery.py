@@ -7,7 +7,7 @@ from scipy.stats import binomtest
 from six_taxa import UNEVEN
 
 from iglass_core.concatenation.patterns import caterpillar
-from iglass_core.concatenation.recovery import METHODS, Recovery, glass_index, simulate_recovery
+from iglass_core.concatenation.recovery import TREE_METHODS, Recovery, glass_index, simulate_recovery
 from iglass_core.concatenation.topologies import index_of
 from iglass_core.simulate.alignments import Genes
 
@@ -17,29 +17,33 @@ def finished(*arguments, **options):
     return result
 
 
-@pytest.mark.parametrize(("theta", "genes", "sites"), [(0.01, 10_000, 1000), (0.1, 100_000, 1)])
-def test_inside_the_zone_only_glass_converges_on_the_true_tree(theta, genes, sites):
-    result = finished(caterpillar(0.015), theta, genes, sites, replicates=5)
-    assert [result.chance(method)[-1] for method in METHODS] == [0, 0, 1]
+@pytest.mark.parametrize(("theta", "sites"), [(0.01, 1000), (0.1, 50)])
+def test_inside_the_zone_only_the_methods_on_gene_trees_converge_on_the_true_tree(theta, sites):
+    result = finished(caterpillar(0.02), theta, 30_000, sites, replicates=3)
+    assert [result.chance(method)[-1] for method in TREE_METHODS] == [0, 0, 1, 1]
+
+
+def test_only_the_methods_asked_for_are_run():
+    assert set(finished(UNEVEN, 0.02, 10, 10, replicates=2, methods=["glass"]).wins) == {"glass", "verdict"}
 
 
 def test_outside_the_zone_all_do():
     result = finished(UNEVEN, 0.02, 3000, 100, replicates=4)
-    assert [result.chance(method)[-1] for method in result.wins] == [1, 1, 1, 1]
+    assert [result.chance(method)[-1] for method in result.wins] == [1] * 5
     assert 1 < result.genes_needed() <= 3000
 
 
 def test_without_a_variable_site_every_tree_has_an_equal_share():
     result = finished(caterpillar(0.1), 1e-8, 1, 1, replicates=13)
     assert result.replicates.tolist() == [13]
-    assert [result.chance("likelihood")[0], result.chance("parsimony")[0]] == pytest.approx([1 / 105] * 2)
+    assert [result.chance(method)[0] for method in TREE_METHODS[:3]] == pytest.approx([1 / 105] * 3)
 
 
 def test_a_single_signal_is_shared_among_the_trees_that_have_it():
     """Only the branch above A and B is long enough to change, and 15 trees have that branch."""
     tree = "((A:0,B:0)[&size=1e-9]:1,(((C:0,D:0)[&size=1e-9]:0,E:0)[&size=1e-9]:0,F:0)[&size=1e-9]:1)[&size=1e-9];"
     result = finished(tree, 0.1, 1, 1000, replicates=3)
-    assert [result.chance("likelihood")[0], result.chance("parsimony")[0]] == pytest.approx([1 / 15] * 2)
+    assert [result.chance(method)[0] for method in TREE_METHODS[:3]] == pytest.approx([1 / 15] * 3)
 
 
 def test_glass_is_single_linkage_on_the_earliest_coalescences():
@@ -75,7 +79,9 @@ def test_intervals_and_genes_needed():
     assert result.genes_needed() == 30
 
 
-@pytest.mark.parametrize(("name", "value"), [("genes", 100_001), ("sites", 10_001), ("replicates", 0), ("seed", -1)])
+@pytest.mark.parametrize(
+    ("name", "value"), [("genes", 100_001), ("sites", 10_001), ("replicates", 0), ("seed", -1), ("methods", ["astral"])]
+)
 def test_refusals_come_before_any_work(name, value):
     with pytest.raises(ValueError, match=name):
         simulate_recovery(UNEVEN, 0.01, **{"genes": 10, "sites": 10, name: value})

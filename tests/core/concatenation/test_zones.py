@@ -2,9 +2,13 @@ import numpy as np
 import pytest
 from six_taxa import THREE_CHERRIES, UNEVEN
 
+from iglass_core._support.steps import finish
 from iglass_core.concatenation.patterns import scaled
 from iglass_core.concatenation.ranking import rank_topologies
-from iglass_core.concatenation.zones import zone_map
+from iglass_core.concatenation.zones import failures, zone_map
+
+LONG_BRANCHES = "((((A:0.5,B:0.5):0.02,C:0.52):0.02,D:0.54):3,(E:3.5,F:3.5):0.04);"
+CATERPILLAR = "(((((A:1,B:1):1,C:2):1,D:3):1,E:4):1,F:5);"
 
 
 def test_the_parsimony_boundary():
@@ -15,8 +19,10 @@ def test_the_parsimony_boundary():
 def test_the_winner_changes_at_the_likelihood_boundary():
     *_, zones = zone_map([0.01, 0.05, 0.06, 0.1], [0.01])
     (edge,) = zones.boundary("likelihood")
-    tree = "(((((A:1,B:1):1,C:2):1,D:3):1,E:4):1,F:5);"
-    assert [rank_topologies(scaled(tree, edge * factor), 0.01)[0].is_true for factor in (0.99, 1.01)] == [False, True]
+    assert [rank_topologies(scaled(CATERPILLAR, edge * factor), 0.01)[0].is_true for factor in (0.99, 1.01)] == [
+        False,
+        True,
+    ]
 
 
 @pytest.mark.parametrize("tree", [UNEVEN, THREE_CHERRIES])
@@ -27,6 +33,19 @@ def test_leads_match_the_ranking(tree):
         true, *others = sorted(rows, key=lambda row: not row.is_true)
         assert lead == pytest.approx(true.log_likelihood - others[0].log_likelihood, abs=1e-10)
         assert zones.parsimony[i, j] == pytest.approx(min(row.parsimony for row in others) - true.parsimony, abs=1e-12)
+
+
+@pytest.mark.parametrize("method", ["likelihood", "parsimony"])
+@pytest.mark.parametrize(("tree", "theta"), [(LONG_BRANCHES, 0.8), (LONG_BRANCHES, 0.01), (CATERPILLAR, 0.3)])
+def test_the_ranking_changes_at_each_solved_edge(method, tree, theta):
+    def wrong(scale):
+        return any(
+            row.is_true and getattr(row, f"{method}_rank") > 1 for row in rank_topologies(scaled(tree, scale), theta)
+        )
+
+    (failure,) = finish(failures(method, [0, 0.01, 0.1, 1, 10], theta, 4, tree))
+    assert failure.low is None
+    assert [wrong(failure.high * factor) for factor in (0.999, 1.001)] == [True, False]
 
 
 def test_the_map_fills_in_and_earlier_ones_stay_as_they_were():

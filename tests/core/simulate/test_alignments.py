@@ -6,7 +6,7 @@ import pytest
 from six_taxa import IQTREE, UNEVEN, agreement, iqtree
 
 from iglass_core.concatenation.patterns import caterpillar, pattern_probabilities
-from iglass_core.simulate.alignments import Genes, count_alleles, draw_states, simulate_alignment
+from iglass_core.simulate.alignments import Genes, count_patterns, simulate_alignment
 
 
 @pytest.mark.parametrize("states", [2, 4, 20])
@@ -19,7 +19,7 @@ def test_sites_follow_the_exact_chances(states):
 @pytest.mark.parametrize("states", [None, 2, 4])
 def test_counts_follow_the_exact_chances(states):
     rng = np.random.default_rng(1)
-    counts = draw_states(count_alleles(Genes.simulate(UNEVEN, 60_000, rng), 0.5, states, 1, 3, rng), states, rng)
+    counts = count_patterns(Genes.simulate(UNEVEN, 60_000, rng), 0.5, states, 1, 3, rng).toarray()
     assert counts.sum(axis=1).tolist() == [20_000] * 3
     assert agreement(counts.sum(axis=0), pattern_probabilities(UNEVEN, 0.5, states)) > 1e-3
 
@@ -28,7 +28,7 @@ def test_a_long_gene_gives_the_same_patterns_by_both_routes():
     """One seed draws one gene tree, so both routes sample the same chances."""
     written = simulate_alignment(UNEVEN, 0.3, genes=1, sites=10_000, seed=5).pattern_counts()
     rng = np.random.default_rng(5)
-    (counted,) = draw_states(count_alleles(Genes.simulate(UNEVEN, 1, rng), 0.3, 4, 10**9, 1, rng), 4, rng)
+    (counted,) = count_patterns(Genes.simulate(UNEVEN, 1, rng), 0.3, 4, 10**9, 1, rng).toarray()
     assert counted.sum() == 10**9
     assert agreement(written, counted / 10**9) > 1e-3 > agreement(written, pattern_probabilities(UNEVEN, 0.3))
 

@@ -6,6 +6,7 @@ import pytest
 
 from iglass_core import SpeciesPair, lineage_pmf
 from iglass_core._support.cache import Cache
+from iglass_core._support.steps import finish
 
 
 def test_bytes_stay_bounded_and_the_least_recent_goes():
@@ -66,3 +67,21 @@ def test_a_failure_is_not_kept():
     with pytest.raises(ZeroDivisionError):
         half()
     assert half() == 0.5
+
+
+def test_stepwise_work_is_kept_once_it_is_finished():
+    cache = Cache(10**6)
+
+    @cache.stepwise
+    def work(n):
+        yield from range(n)
+        return np.zeros(n)
+
+    dropped, one, other = work(3), work(3), work(3)
+    assert [next(dropped), next(one), next(other), cache.bytes] == [0, 0, 0, 0]
+    finish(one)
+    size = cache.bytes
+    assert not finish(other).flags.writeable
+    assert cache.bytes == size > 0
+    assert list(work(3)) == []
+    assert len(finish(work(3))) == 3

@@ -8,10 +8,10 @@ from iglass_core._support.cache import cached
 from iglass_core._support.checks import Floats
 from iglass_core.concatenation.anomaly import (
     SPECIES_TREE,
-    GeneTreeChances,
+    FourTaxonTrees,
     anomaly_boundary,
     anomaly_threshold,
-    gene_tree_chances,
+    four_taxon_trees,
 )
 from iglass_core.concatenation.patterns import caterpillar
 
@@ -32,7 +32,7 @@ SHALLOW = Number("y", "y", 0.1, _LOW, _HIGH, log_stops(_LOW, _HIGH), hint="shall
 _SCALE = Scale("matching ÷ likeliest other", 0.5, 2, DIVERGING[1:4], log=True)
 _EDGES = np.geomspace(_LOW, _HIGH, 25)
 _BLACK = "#111111"  # the cells are light in both themes
-#: The kinds of gene tree, by their places in `GeneTreeChances`.
+#: The kinds of gene tree, by their places in `FourTaxonTrees`.
 _KINDS = (("matching", "exact", range(1)), ("balanced", "approximate", range(1, 4)), ("other", "muted", range(4, 15)))
 
 
@@ -40,7 +40,7 @@ _KINDS = (("matching", "exact", range(1)), ("balanced", "approximate", range(1, 
 def _grid() -> tuple[Floats, tuple[str, ...]]:
     """For each cell, the matching tree's chance over that of the likeliest other, and its hover text."""
     x, y = np.meshgrid(*[np.sqrt(_EDGES[1:] * _EDGES[:-1])] * 2)
-    chances = gene_tree_chances(x, y).chances
+    chances = four_taxon_trees(x, y).probabilities
     own, other = chances[..., 0], chances[..., 1:].max(axis=-1)
     tips = (
         f"x = {number(a)}, y = {number(b)}\nmatching tree: {number(p)}\nlikeliest other: {number(q)}"
@@ -78,8 +78,8 @@ def _map(x: float, y: float, edge: float) -> f.Figure:
     )
 
 
-def _bars(trees: GeneTreeChances) -> f.Figure:
-    chances, names = trees.chances, [newick[:-1] for newick in trees.newicks]
+def _bars(trees: FourTaxonTrees) -> f.Figure:
+    chances, names = trees.probabilities, [newick[:-1] for newick in trees.newicks]
     layers = []
     for kind, color, places in _KINDS:
         rows, tips = np.array(places), [f"{names[i]}\nchance {number(chances[i], 4)}" for i in places]
@@ -96,12 +96,12 @@ def _bars(trees: GeneTreeChances) -> f.Figure:
 
 def draw(settings: Settings) -> Scene:
     x, y = settings[DEEP], settings[SHALLOW]
-    trees, threshold = gene_tree_chances(x, y), anomaly_threshold()
+    trees, threshold = four_taxon_trees(x, y), anomaly_threshold()
     edge = parsimony_edge(caterpillar(1.0), BETA.key, settings[THETA], states_of(settings))
     facts = {
         "likelier": Fact(int(trees.anomalous)),
-        "matching": Fact(100 * trees.chances[0], "%", "exact"),
-        "other": Fact(100 * trees.chances[1:].max(), "%", "exact"),
+        "matching": Fact(100 * trees.probabilities[0], "%", "exact"),
+        "other": Fact(100 * trees.probabilities[1:].max(), "%", "exact"),
         "threshold": Fact(threshold, how="exact"),
         "parsimony_edge": Fact(edge, how="exact"),
     }

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from iglass_core._support.checks import Floats, Ints
-from iglass_core.concatenation.partitions import TAXA
 from iglass_core.simulate.gene_trees import Genealogies, simulate_gene_trees
+from iglass_core.site_patterns import TAXA
 
 from ...kit import figures as f
 from ...kit.controls import Settings

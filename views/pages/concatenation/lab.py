@@ -7,10 +7,10 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from iglass_core._support.checks import Floats, InputError
-from iglass_core.concatenation.partitions import TAXA
 from iglass_core.concatenation.patterns import caterpillar, scaled
 from iglass_core.concatenation.ranking import RankedTree
 from iglass_core.concatenation.recovery import Recovery, simulate_recovery
+from iglass_core.site_patterns import TAXA
 from iglass_core.species_tree import SpeciesTree
 
 from ...kit import figures as f

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from iglass_core.concatenation.ranking import RankedTree, rank_topologies
-from iglass_core.concatenation.topologies import away, taxa, topologies
+from iglass_core.concatenation.topologies import away, topologies
+from iglass_core.site_patterns import taxa
 
 from ...kit import figures as f
 from ...kit.controls import Count, Settings

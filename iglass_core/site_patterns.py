@@ -1,12 +1,15 @@
-"""Site patterns. Under a symmetric model a site is one of the 203 ways to group six taxa by state."""
+"""The numbering of site patterns of six species, which the theory of concatenation and its simulator share.
 
-import math
+Under a symmetric model a site is one of the 203 ways to group the six by state.
+"""
+
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .._support.checks import Floats, InputError, Ints, reals, whole
+from ._support.checks import Floats, InputError, Ints, reals, whole
+from .species_tree import SpeciesTree
 
 TAXA = 6
 NAMES = tuple("ABCDEF")
@@ -37,7 +40,7 @@ def _equal_pairs(columns: NDArray[Any]) -> NDArray[np.uint16]:
 
 
 PATTERNS = np.array(set_partitions(TAXA))
-"""The 203 patterns, a row each and a column a taxon. Row 0 is the constant site."""
+"""The 203 patterns, with a row for each and a column for each taxon. Row 0 is the constant site."""
 
 BLOCKS = PATTERNS.max(axis=1) + 1
 """The number of distinct states in each pattern."""
@@ -73,32 +76,14 @@ def check_states(states: Any) -> int:
     return whole("states", states, 2, MAX_STATES)
 
 
-def ewens(theta: ArrayLike) -> Floats:
-    """The chance of each pattern for six lineages of one population, with infinite alleles.
-
-    A pattern with blocks of sizes n_1 … n_k has chance θ^k · ∏(n_i − 1)! / (θ(θ + 1) … (θ + 5)).
-
-    Parameters
-    ----------
-    theta
-        4Nₑμ a site: a number or an array. The result has one more axis, of length 203.
-
-    Examples
-    --------
-    >>> round(float(ewens(1.0)[0]), 6)  # all six alike: 1/6
-    0.166667
-    """
-    rate = check_theta(theta)[..., None]
-    sizes = (PATTERNS[:, :, None] == np.arange(TAXA)).sum(axis=1)
-    ways = np.array([math.factorial(max(size - 1, 0)) for size in range(TAXA + 1)])[sizes].prod(axis=1)
-    return ways * rate**BLOCKS / (rate + np.arange(TAXA)).prod(axis=-1, keepdims=True)
+def six_taxa(species_tree: str | SpeciesTree) -> SpeciesTree:
+    """`species_tree`, read if it is Newick, once it is known to have six species."""
+    tree = species_tree if isinstance(species_tree, SpeciesTree) else SpeciesTree.from_newick(species_tree)
+    if len(tree.names) != TAXA:
+        raise InputError(f"species_tree must have exactly {TAXA} species, not {len(tree.names):,}")
+    return tree
 
 
-def characters(states: int) -> Floats:
-    """How many of the r⁶ columns of an alignment show each pattern: r(r − 1) … (r − k + 1) for k blocks."""
-    return np.array([math.perm(states, blocks) for blocks in range(TAXA + 1)], dtype=float)[BLOCKS]
-
-
-def colouring(states: int) -> Floats:
-    """Entry (i, j): the chance of one given column of pattern j, if each block of pattern i takes a random state."""
-    return REFINES * (float(states) ** -BLOCKS)[:, None]
+def taxa(tree: SpeciesTree) -> tuple[str, ...]:
+    """The species in the order that patterns and topologies number them: sorted, however the tree was written."""
+    return tree.clades[-1]

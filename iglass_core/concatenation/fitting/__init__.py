@@ -1,0 +1,1 @@
+"""The numerics behind `concatenation.likelihood`. It may import `patterns`, `topologies` and `parsimony`."""
