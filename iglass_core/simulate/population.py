@@ -7,7 +7,6 @@ import numpy as np
 
 from .._support.cache import cached
 from .._support.checks import Floats, Ints
-from ..coalescent.history import CONSTANT, SizeHistory
 from .gene_trees import Genealogies
 
 _TIPS_AT_ONCE = 20_000
@@ -40,17 +39,18 @@ class Loci:
         return (weights[self.carriers - 1] * self.mutations).sum(axis=1)
 
 
-def simulate_loci(n: int, loci: int, seed: int, theta: float = 0.0, history: SizeHistory = CONSTANT) -> Iterator[Loci]:
+def simulate_loci(n: int, loci: int, seed: int, theta: float = 0.0, **history: float) -> Iterator[Loci]:
     """`loci` loci in batches, with mutations at rate `theta`/2 per lineage. The arguments are trusted.
 
-    More loci leave the earlier ones as they were, and another `history` only stretches the same trees.
+    `history` has the fields of a `SizeHistory`. It only stretches the same trees, and more loci leave the earlier ones
+    as they were.
     """
     batch, labels = _TIPS_AT_ONCE // n, tuple(map(str, range(1, n + 1)))
     for number, start in enumerate(range(0, loci, batch)):
         children, heights, parents, carriers = (_draw if number else _draw_and_keep)(n, batch, seed, number)
         wanted = slice(loci - start)
         children, parents, carriers = children[wanted], parents[wanted], carriers[wanted]
-        heights = _stretched(heights[wanted], history)
+        heights = _stretched(heights[wanted], **history)
         times = np.hstack([np.zeros((len(heights), n)), heights])
         lengths = np.take_along_axis(times, parents, axis=1) - times[:, :-1]
         mutations = np.random.default_rng([seed, number, 1]).poisson(theta / 2 * lengths)
@@ -77,11 +77,10 @@ def _draw(n: int, loci: int, seed: int, number: int) -> tuple[Ints, Floats, Ints
 _draw_and_keep = cached(_draw)  # for the first batch, which is all that most requests need
 
 
-def _stretched(heights: Floats, history: SizeHistory) -> Floats:
+def _stretched(heights: Floats, growth: float = 0, bottleneck: float = 1, start: float = 0, end: float = 0) -> Floats:
     """The times at which a population with this history has coalesced as much as a constant one has at `heights`."""
-    rate = history.growth
-    ends = np.array([history.start, history.end])
-    start, end = np.expm1(np.minimum(rate * ends, 200.0)) / rate if rate else ends
-    inside = np.clip(heights - start, 0.0, (end - start) / history.bottleneck)
-    grown = heights + inside * (history.bottleneck - 1)
-    return np.log1p(rate * grown) / rate if rate else grown
+    if growth:
+        start, end = np.expm1(np.minimum([growth * start, growth * end], 200.0)) / growth
+    inside = np.clip(heights - start, 0.0, (end - start) / bottleneck)
+    grown = heights + inside * (bottleneck - 1)
+    return np.log1p(growth * grown) / growth if growth else grown

@@ -13,8 +13,8 @@ from iglass_core.simulate.population import simulate_loci
 HISTORIES = [SizeHistory(growth=5), SizeHistory(0, 0.05, 0.2, 0.25), SizeHistory(1, 4, 0.1, 0.6)]
 
 
-def gathered(measure, *arguments):
-    return np.concatenate([measure(batch) for batch in simulate_loci(*arguments)])
+def gathered(measure, *arguments, **history):
+    return np.concatenate([measure(batch) for batch in simulate_loci(*arguments, **history)])
 
 
 @pytest.mark.parametrize("n", [2, 7, 100])
@@ -72,7 +72,9 @@ def test_the_spectrum_follows_both_simulators(history):
         {0: 5}, demography=demography, ploidy=1, num_replicates=1500, random_seed=1, record_provenance=False
     )
     theirs = [run.allele_frequency_spectrum(mode="branch", polarised=True)[1:-1] for run in runs]
-    ours = gathered(lambda loci: np.column_stack([loci.weighted(row) for row in np.eye(4)]), 5, 20_000, 1, 2, history)
+    ours = gathered(
+        lambda loci: np.column_stack([loci.weighted(row) for row in np.eye(4)]), 5, 20_000, 1, 2, **vars(history)
+    )
     for simulated in (theirs, ours):
         assert stats.ttest_1samp(simulated, Sample(5).spectrum(2, history)[None]).pvalue.min() > 0.002
 

@@ -78,7 +78,7 @@ def simulated(
 ) -> Iterator[tuple[list[Loci], float | None]]:
     """The L loci, as the batches that are new for each scene, with the share done until the last."""
     total, done = settings[LOCI], 0
-    batches = simulate_loci(sample_of(settings).n, total, settings[SEED], theta, history)
+    batches = simulate_loci(sample_of(settings).n, total, settings[SEED], theta, **vars(history))
     while new := list(itertools.islice(batches, _BATCHES_PER_SCENE if done else 1)):
         done += sum(len(batch.lengths) for batch in new)
         yield new, done / total if done < total else None
