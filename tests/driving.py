@@ -2,8 +2,10 @@
 
 import contextlib
 import shutil
+import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
@@ -13,13 +15,42 @@ CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", 
 
 
 @contextlib.contextmanager
-def serving(*options):
+def serving(*options, program=IGLASS):
     """Run `iglass` on a free port until the block ends. Yields the process, with its `url`."""
-    command = [IGLASS, "--no-browser", "--port", "0", *options]
+    command = [program, "--no-browser", "--port", "0", *options]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             server.url = next(word for word in server.stdout.readline().split() if word.startswith("http"))
             yield server
+        finally:
+            server.terminate()
+
+
+@contextlib.contextmanager
+def panel_serving(app, *arguments):
+    """Run `panel serve` on a free port of this machine until the block ends. Yields the app's address."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    command = [
+        sys.executable,
+        "-m",
+        "panel",
+        "serve",
+        str(app),
+        "--address",
+        "127.0.0.1",
+        "--port",
+        str(port),
+        "--warm",
+    ]
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([*command, "--args", *arguments], **quiet) as server:
+        try:
+            while server.poll() is None:
+                with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                    break
+                time.sleep(0.1)
+            yield f"http://localhost:{port}/{Path(app).stem}"
         finally:
             server.terminate()
 
@@ -53,7 +84,7 @@ class Tab:
 
     def settle(self, finished=True):
         """Wait for the replies to what was done (or for a first one), and for every plot to be drawn."""
-        ready = ".page[aria-busy=false]:not(.working)" if finished else ".page:has(h1)"
+        ready = ".page[aria-busy=false]:not(.working)" if finished else ".page:has(h1):not(.connecting)"
         self.page.locator(ready).wait_for(state="attached")
         self.page.locator(".plot[aria-busy=true]").first.wait_for(state="detached")
         return self

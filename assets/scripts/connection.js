@@ -1,13 +1,6 @@
-// Joins the page to Panel's websocket, or to a notebook's kernel.
+// Joins a page to its Panel component, and so to a websocket or a notebook's kernel.
 
-import {startPage} from "./page.js"
-
-export function render({model, el}) {
-  if (!model.embedded) {
-    document.body.style.margin = "0"
-    document.head.insertAdjacentHTML("beforeend", '<meta name="viewport" content="width=device-width, initial-scale=1">')
-  }
-  const {link, root, notices} = startPage(el, model.shell, (message) => model.send_msg(message), model.embedded || null)
+export function connect({link, root, notices}, model) {
   // The server says "stale" when a program has set one of the component's parameters.
   model.on("msg:custom", (text) => (text === "stale" ? link.send({set: {}}) : link.receive(JSON.parse(text))))
   model.document.on_event("connection_lost", () => {

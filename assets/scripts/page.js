@@ -1,20 +1,27 @@
 // The page: it shows the server's replies and sends back what the visitor does. It holds no science.
 
-import {Address} from "./address.js"
-import {watchButtons} from "./buttons.js"
-import {watchClicker} from "./clicker.js"
-import {showControls, watchControls} from "./controls.js"
-import {Link} from "./link.js"
-import {Notices} from "./notices.js"
+import {Address} from "./page/address.js"
+import {watchButtons} from "./page/buttons.js"
+import {watchClicker} from "./page/clicker.js"
+import {showControls, watchControls} from "./page/controls.js"
+import {Link} from "./page/link.js"
+import {Notices} from "./page/notices.js"
 import {resetPlots, showPlots} from "./plots.js"
-import {Progress} from "./progress.js"
-import {showRegions} from "./regions.js"
-import {download} from "./transfers.js"
+import {Progress} from "./page/progress.js"
+import {showRegions} from "./page/regions.js"
+import {download} from "./page/transfers.js"
 
 async function copyLink(button, url) {
   if (!navigator.clipboard) return prompt("Copy this link", url) // browsers keep the clipboard from plain http
   await navigator.clipboard.writeText(url).then(() => (button.textContent = "Copied"), () => prompt("Copy this link", url))
   setTimeout(() => (button.textContent = "Copy link"), 1500)
+}
+
+// The part of a whole screen that a page showing `shown` lacks.
+function beyond(shown, screen) {
+  const differing = (before, now) => Object.fromEntries(Object.entries(now).filter(([key, part]) => JSON.stringify(part) !== JSON.stringify(before[key])))
+  const plots = Object.entries(screen.plots).map(([name, parts]) => [name, shown.plots[name]?.document === parts.document ? differing(shown.plots[name], parts) : parts])
+  return {...screen, regions: differing(shown.regions, screen.regions), plots: Object.fromEntries(plots)}
 }
 
 // `post` carries a message to the server. `embedded` is null where the page owns the tab and its address.
@@ -23,16 +30,28 @@ export function startPage(parent, shell, post, embedded) {
   const root = parent.firstElementChild, regions = {}, controls = {}, plots = new Map(), ownsTab = embedded === null
   const link = new Link(post, onReply, (busy) => (root.ariaBusy = busy))
   const notices = new Notices(root), progress = new Progress(root, link), address = ownsTab && new Address(link)
-  let page = {}
+  let page = {}, previewed = null
 
-  function onReply(reply, message, waiting) {
+  function show(reply, waiting) {
     page = reply.page
     root.dataset.theme = page.theme
     for (const mode of ["present", "guided", "veiled"]) root.classList.toggle(mode, Boolean(page[mode]))
     showRegions(root, regions, reply.regions)
     showControls(root, Object.assign(controls, reply.controls), waiting)
-    if (message.reset || message.step || message.open !== undefined) resetPlots(plots)
     showPlots(root, plots, reply.plots, (message) => link.send(message))
+  }
+
+  // Shows a whole screen ahead of the first reply.
+  function preview(screen) {
+    show(screen, new Set())
+    notices.update(screen, {})
+    previewed = screen
+  }
+
+  function onReply(reply, message, waiting) {
+    if (!message.blank && (message.reset || message.step || message.open !== undefined)) resetPlots(plots)
+    show(previewed ? beyond(previewed, reply) : reply, waiting)
+    previewed = null
     if (message.step || message.reveal !== undefined) root.querySelector("main").scrollTop = 0
     if (ownsTab && reply.regions.head && !message.blank) scrollTo(0, 0)
     notices.update(reply, message)
@@ -56,5 +75,5 @@ export function startPage(parent, shell, post, embedded) {
   })
   const dark = matchMedia("(prefers-color-scheme: dark)").matches
   link.send({blank: true, dark, ...(ownsTab && {open: location.search, memory: history.state})})
-  return {link, root, notices}
+  return {link, root, notices, preview}
 }

@@ -142,3 +142,19 @@ def test_a_lost_server_is_announced_and_a_reload_restores_the_page(browser):
             tab.page.get_by_role("button", name="Reload").click()
         assert tab.settle().sentence == before
     tab.page.context.close()
+
+
+def test_the_first_screen_needs_no_connection_and_what_is_done_meanwhile_counts(browser, url):
+    tab, held = driving.Tab(browser, url), []
+    tab.page.route("**/panel.min.js*", lambda route: held.append(route))
+    with tab.page.expect_request("**/panel.min.js*"):
+        tab.page.goto(f"{url}?view=survival&L=7", wait_until="commit")
+    assert shown(view="survival", L=7) in tab.sentence
+    expect(tab.page.locator(".plot:not([aria-busy=true])")).to_have_count(4, timeout=60_000)
+    first = tab.page.locator(".plot").first.element_handle()
+    tab.page.locator("#slide-L").press("ArrowRight")
+    held[0].continue_()
+    assert shown(view="survival", L=8) in tab.settle().sentence
+    assert first.is_visible()
+    assert tab.problems == []
+    tab.page.context.close()

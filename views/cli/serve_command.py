@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.workers > 1 and not hasattr(os, "fork"):
         raise InputError("--workers needs a system that can fork, and Windows cannot. Leave it out.")
-    from ..runtime.server import serve
+    from ..runtime.server.process import serve
 
     serve(args.address, args.port, args.workers, args.origin, browse=not args.no_browser)
     return 0

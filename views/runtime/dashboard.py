@@ -4,6 +4,7 @@ import asyncio
 import json
 import threading
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, ClassVar
 
@@ -19,7 +20,7 @@ from ..kit.sliders import LOCI, N_A, N_B, SLIDERS, TAU, THETA
 from . import guide
 from .page_files import STYLES, macros, script
 from .state import State
-from .visitor import MORE, Visitor
+from .visitor import MORE, Reply, Visitor
 
 TITLE = "iGLASS Explorer"
 
@@ -28,6 +29,22 @@ TITLE = "iGLASS Explorer"
 _PROMPT = ThreadPoolExecutor(4, "iglass-reply")
 _PATIENT = ThreadPoolExecutor(1, "iglass-long-work")
 _LIVE = ("address", *(slider.key for slider in SLIDERS))
+_last_message = 0.0
+
+
+def last_message() -> float:
+    """When any visitor last asked for something, on the clock of `time.monotonic`; 0 if none has."""
+    return _last_message
+
+
+async def in_turn(reply: Callable[[Any], Reply], message: Any) -> str:
+    """The reply to a message as JSON, computed in one of the threads that all visitors share."""
+    global _last_message
+    _last_message = time.monotonic()
+    pool = _PATIENT if message == MORE else _PROMPT
+    return await asyncio.get_running_loop().run_in_executor(
+        pool, lambda: json.dumps(reply(message), ensure_ascii=False)
+    )
 
 
 def _parameter(slider: Number | Count, doc: str) -> Any:
@@ -56,10 +73,7 @@ class Dashboard(JSComponent):
     embedded = param.Boolean(default=False, constant=True, doc="Whether the page is a part of another.")
     shell = param.String(default=str(macros("page").shell()), constant=True, doc="The page's HTML, while it is empty.")
 
-    #: When any visitor last asked for something, on the clock of `time.monotonic`.
-    last_message = 0.0
-
-    _esm = script("connection")
+    _esm = script("component")
     _rename: ClassVar[Any] = dict.fromkeys(_LIVE)  # they reach the page in its replies
     _stylesheets: ClassVar[Any] = [STYLES]
 
@@ -109,15 +123,14 @@ class Dashboard(JSComponent):
     async def _handle_msg(self, data: Any) -> None:  # type: ignore[override]
         if self._busy:  # the page waits for each reply, so it did not send this
             return
-        self._busy, Dashboard.last_message = True, time.monotonic()
+        self._busy = True
         try:
-            pool = _PATIENT if data == MORE else _PROMPT
-            reply = await asyncio.get_running_loop().run_in_executor(pool, self._reply, data)
+            reply = await in_turn(self._reply, data)
         finally:
             self._busy = False
         self._send_msg(reply)
         self._publish()
 
-    def _reply(self, message: Any) -> str:
+    def _reply(self, message: Any) -> Reply:
         with self._turn:
-            return json.dumps(self._visitor.reply(message), ensure_ascii=False)
+            return self._visitor.reply(message)

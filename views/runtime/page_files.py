@@ -1,5 +1,6 @@
 """The page's own files: its templates, styles and scripts."""
 
+import posixpath
 import re
 from typing import Any
 
@@ -12,7 +13,7 @@ from ..kit.theme import style_sheet
 
 STYLES = style_sheet() + "".join(text.asset(f"{name}.css") for name in ("page", "figure", "lesson", "modes"))
 
-_IMPORT = re.compile(r'^import \{[\w, ]+\} from "\./([\w-]+)\.js"\n', re.MULTILINE)
+_IMPORT = re.compile(r'^import \{[\w, ]+\} from "(\.[\w./-]+)\.js"\n', re.MULTILINE)
 _EXPORT = re.compile(r"^export ", re.MULTILINE)
 
 _JINJA = jinja2.Environment(
@@ -28,9 +29,14 @@ _JINJA.globals.update(glossary=text.GLOSSARY, filled=text.filled)
 _JINJA.tests["action"] = lambda cell: isinstance(cell, Action)
 
 
+def template(name: str) -> jinja2.Template:
+    """A template in assets/templates."""
+    return _JINJA.get_template(f"{name}.html")
+
+
 def macros(name: str) -> Any:
-    """The macros of a template in assets/templates."""
-    return _JINJA.get_template(f"{name}.html").module
+    """The macros of a template."""
+    return template(name).module
 
 
 def script(entry: str) -> str:
@@ -42,8 +48,8 @@ def script(entry: str) -> str:
 
     def add(name: str) -> None:
         source = text.asset(f"scripts/{name}.js")
-        for needed in _IMPORT.findall(source):
-            if needed not in joined:
+        for path in _IMPORT.findall(source):
+            if (needed := posixpath.normpath(f"{name}/../{path}")) not in joined:
                 add(needed)
         source = _IMPORT.sub("", source)
         joined[name] = source if name == entry else _EXPORT.sub("", source)

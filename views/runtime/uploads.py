@@ -6,6 +6,7 @@ Files come in pieces, since a websocket message has a size limit.
 import base64
 import binascii
 import contextlib
+import gc
 import gzip
 import io
 import multiprocessing
@@ -32,8 +33,6 @@ class Ledger:
     def __init__(self) -> None:
         self._held: Any = multiprocessing.Array("q", MAX_WORKERS)
         self._worker = 0
-        #: Whether anything has been given back since this was last cleared.
-        self.released = False
 
     def join(self, worker: int) -> None:
         """Start as that worker. One that replaces another holds nothing of its files."""
@@ -44,6 +43,8 @@ class Ledger:
         return sum(self._held[:])
 
     def take(self, size: int) -> None:
+        if self.total + size > CEILING:
+            gc.collect()  # files that nobody has any more may still be in a cycle of references
         with self._held.get_lock():
             if self.total + size > CEILING:
                 raise InputError(_BUSY)
@@ -52,7 +53,6 @@ class Ledger:
     def give_back(self, sizes: list[int]) -> None:
         with self._held.get_lock():
             self._held[self._worker] -= sum(sizes)
-        self.released = True
 
 
 LEDGER = Ledger()

@@ -10,7 +10,7 @@ from iglass.views.kit.prose import prose
 from iglass.views.kit.text import Fact, filled, number, plain
 from iglass.views.kit.theme import THEMES
 
-TYPED = json.loads((Path(__file__).parents[1] / "data" / "typed-numbers.json").read_text("utf-8"))
+TYPED = json.loads((Path(__file__).parents[2] / "data" / "typed-numbers.json").read_text("utf-8"))
 FACTS = {"a": Fact(1, how="exact"), "b": Fact(2, how="exact"), "s": Fact(3, how="simulated"), "n": Fact(4)}
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from iglass.views.runtime.state import State
 
-STORED = json.loads((Path(__file__).parents[1] / "data" / "links-format-1.json").read_text("utf-8"))
+STORED = json.loads((Path(__file__).parents[2] / "data" / "links-format-1.json").read_text("utf-8"))
 
 
 @pytest.mark.parametrize("link", STORED)

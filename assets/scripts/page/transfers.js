@@ -1,6 +1,6 @@
 // Files to and from the server.
 
-import {bytesOf} from "./bytes.js"
+import {bytesOf} from "../bytes.js"
 
 const UPLOAD_PIECE = 2 ** 20
 

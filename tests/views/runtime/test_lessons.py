@@ -10,7 +10,7 @@ from iglass.views.lessons.lesson_files import read_lesson, shipped
 from iglass.views.runtime.guide import checked_lesson
 from iglass.views.runtime.visitor import Visitor
 
-STORED = (Path(__file__).parents[1] / "data" / "lesson-format-1.md").read_text("utf-8")
+STORED = (Path(__file__).parents[2] / "data" / "lesson-format-1.md").read_text("utf-8")
 
 #: The answers that the exercises' own hints lead to.
 BY_HAND = {
