@@ -3,10 +3,13 @@
 // Several pages in one notebook each run this script, so they must share what the formatters read.
 window.iglass ??= {tickNames: new WeakMap(), layers: new WeakMap(), tickText, tipText}
 
+// Bokeh asks for every tick's text several times in each paint, and making a number format takes long.
+const NUMBER_FORMATS = Object.fromEntries([5, 12].map((digits) => [digits, new Intl.NumberFormat("en", {maximumSignificantDigits: digits})]))
+
 function shortNumber(value, digits) {
   const size = Math.abs(value)
   if (size === 0) return "0"
-  let text = size.toLocaleString("en", {maximumSignificantDigits: digits})
+  let text = NUMBER_FORMATS[digits].format(size)
   if (size < 0.99e-4 || size >= 1e7) {
     const [front, power] = size.toExponential(digits - 1).split("e")
     const raised = [...String(Number(power))].map((c) => (c === "-" ? "⁻" : "⁰¹²³⁴⁵⁶⁷⁸⁹"[c])).join("")

@@ -71,6 +71,7 @@ export class Plot {
   async remove() {
     this.host.remove()
     await this.embedding
+    await nextPaint().then(nextPaint) // the plots that take its place are painted first
     this.watcher.disconnect()
     this.model.document.clear()
   }

@@ -26,10 +26,7 @@ class Data:
     """
 
     def __init__(self, columns: Columns) -> None:
-        arrays = np.broadcast_arrays(*map(_array, columns.values()))
-        self.columns: dict[str, NDArray[Any]] = {
-            name: array.flatten() for name, array in zip(columns, arrays, strict=True)
-        }
+        self.columns = flattened({name: _array(values) for name, values in columns.items()})
 
     @classmethod
     def join(cls, parts: Iterable["Data | Columns"]) -> "Data":
@@ -63,6 +60,12 @@ class Data:
 
     def _column_or_blank(self, name: str) -> NDArray[Any]:
         return self[name] if name in self.columns else np.full(len(self), np.nan)
+
+
+def flattened(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """Flat copies of the arrays, broadcast against each other. On short ones `np.broadcast_arrays` is much slower."""
+    shape = np.broadcast_shapes(*{array.shape for array in arrays.values()})
+    return {name: np.full(shape, array, array.dtype).ravel() for name, array in arrays.items()}
 
 
 def _table(part: "Data | Columns") -> Data:

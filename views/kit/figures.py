@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from iglass_core._support.checks import Floats
 
 from .controls import Changes
-from .data import Data
+from .data import Data, flattened
 from .theme import Scale
 
 Kind = Literal["line", "area", "points", "segments", "boxes", "text"]
@@ -86,8 +86,7 @@ class Layer:
 
 
 def _columns(**columns: ArrayLike) -> dict[str, Floats]:
-    arrays = np.broadcast_arrays(*(np.asarray(column, dtype=np.float64) for column in columns.values()))
-    return {name: array.ravel() for name, array in zip(columns, arrays, strict=True)}
+    return flattened({name: np.asarray(column, dtype=np.float64) for name, column in columns.items()})
 
 
 def line(x: ArrayLike, y: ArrayLike, color: str, label: str = "", **style: Any) -> Layer:
@@ -240,7 +239,8 @@ class Figure:
 
         def place(name: str, column: Floats) -> Floats:
             low, high = ends[name[0]]
-            column = np.where(column == np.inf, high, np.where(column == -np.inf, low, column))
+            if np.isinf(column).any():
+                column = np.where(column == np.inf, high, np.where(column == -np.inf, low, column))
             return np.where(column > 0, column, np.nan) if getattr(self, name[0]).log else column
 
         return [replace(layer, columns={k: place(k, v) for k, v in layer.columns.items()}) for layer in self.layers]

@@ -1,4 +1,4 @@
-"""The process itself: gene trees inside two species, the GLASS time that they give, and the study done again."""
+"""The process itself: gene trees inside two species, the GLASS time that they give, and repeated studies."""
 
 from collections.abc import Iterator
 
@@ -56,8 +56,8 @@ def draw(settings: Settings) -> Iterator[Scene]:
     studies = Studies(tau, (settings[N_A], settings[N_B]), (pair.size_a, pair.size_b), settings[SEED])
     repeats = min(settings[REPEATS], MAX_WORK // (count * (studies.width + _OVERHEAD)))
     notes = [
-        "Lineages are green in A, purple in B, and plain with descendants in both. “All loci” has the first "
-        "A–B coalescence of locus after locus (a selection, if many) on a log scale, and the least so far.",
+        "A lineage is green if it leads to A, purple if it leads to B, and plain if it leads to both. The strip “all "
+        "loci” shows each locus's first A–B coalescence (a sample, if there are many), and the minimum so far.",
         units.note,
     ]
     if repeats < settings[REPEATS]:
@@ -76,7 +76,7 @@ def draw(settings: Settings) -> Iterator[Scene]:
             "overshoot": units.fact(overshoots.min(), named=False),
             "bias": units.fact(pair.mean_overshoot(tau), "exact"),
         }
-        sentence = "The species split at τ = {tau}. Over the first {loci}, the most recent meeting is at {glass}."
+        sentence = "The species split at τ = {tau}. In the first {loci}, the GLASS time is {glass}."
         if len(least):
             digits = _digits(tau, pair.mean_overshoot(tau))
             facts |= {
@@ -86,8 +86,9 @@ def draw(settings: Settings) -> Iterator[Scene]:
                 "mean_iglass": units.fact(estimates[0].mean(), "simulated", digits),
             }
             sentence = (
-                "Lineages of A and B can meet only beyond the split at τ = {tau}. Over {loci}, the most recent meeting "
-                "is at {glass}. This GLASS date is {overshoot} too old, and iGLASS corrects it to {iglass}."
+                "Lineages of A and B can coalesce only before the split at τ = {tau}. Across {loci}, the most recent "
+                "such coalescence is at {glass}. This GLASS time is {overshoot} too old, and iGLASS corrects it to "
+                "{iglass}."
             )
         yield Scene(
             sentence,
