@@ -16,20 +16,24 @@ MAX_STEPS = 100
 OWN = "own"
 OWN_FILE = Upload("lesson_file", "Your own lesson", limit=2**17, hint="a text file")
 
-_FIELD = re.compile(r"\s*(link|answer|format)\s*:\s*(.*?)\s*$", re.IGNORECASE)
+_FIELD = re.compile(r"\s*(link|answer|slider|format)\s*:\s*(.*?)\s*$", re.IGNORECASE)
 _HEADING = re.compile(r"\s*(#{1,2})(?!#)\s*(.*?)\s*$")
 _DIVIDER = re.compile(r"\s*(-{3,}|[–—]+-?)\s*$")  # word processors turn hyphens into dashes
 
 
 @dataclass(frozen=True)
 class Step:
-    """`prompt` stands before the figure is revealed and `explanation` after. An exercise's `answer` names a fact."""
+    """`prompt` stands before the figure is revealed and `explanation` after.
+
+    An exercise's `answer` names a fact. `slider` is the key of the slider that moves in a saved lesson.
+    """
 
     title: str
     link: str
     prompt: str
     explanation: str
     answer: str
+    slider: str = ""
 
 
 @dataclass(frozen=True)
@@ -66,7 +70,8 @@ class _Section:
             prose(f"{self.title}\n\n{self.text(0)}\n\n{self.text(1)}")
         except InputError as error:
             raise InputError(f"line {self.line}, step {self.title!r:.60}: {error}") from None
-        return Step(self.title, self.fields["link"], self.text(0), self.text(1), self.fields.get("answer", ""))
+        answer, slider = (self.fields.get(name, "") for name in ("answer", "slider"))
+        return Step(self.title, self.fields["link"], self.text(0), self.text(1), answer, slider)
 
 
 def read_lesson(name: str, content: bytes, check_link: Callable[[str], object] = str) -> Lesson:
