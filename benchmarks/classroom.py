@@ -16,6 +16,7 @@ from urllib.parse import parse_qs
 import numpy as np
 import psutil
 from bokeh.util.token import generate_jwt_token, generate_session_id
+from markupsafe import Markup
 from tornado.httpclient import HTTPRequest
 from tornado.websocket import websocket_connect
 
@@ -28,7 +29,7 @@ VIEWS = ("genealogy", "survival", "correction", "heatmap", "bias")
 
 
 class Student:
-    """Speaks Bokeh's protocol, in which a message is three frames: header, metadata and content."""
+    """Speaks Bokeh's protocol, in which a message is three parts: header, metadata and content."""
 
     async def join(self, url: str, address: str) -> "Student":
         request = HTTPRequest(
@@ -40,7 +41,7 @@ class Student:
         await self._read("ACK")
         await self._write("PULL-DOC-REQ", {})
         self.model = (await self._read("PULL-DOC-REPLY"))["doc"]["roots"][0]["id"]
-        self.frame = await self.ask({"open": address})
+        await self.ask({"open": address})
         return self
 
     async def _write(self, kind: str, content: dict) -> None:
@@ -71,13 +72,13 @@ class Student:
         while True:
             for event in (await self._read("PATCH-DOC"))["events"]:
                 if event["kind"] == "MessageSent":
-                    frame = json.loads(dict(event["msg_data"]["values"]["entries"])["data"])
-                    assert 'class="notice"' not in "".join(frame["regions"].values()), frame["regions"]
-                    return frame
+                    reply = json.loads(dict(event["msg_data"]["values"]["entries"])["data"])
+                    assert reply.get("refused") or 'class="notice"' not in "".join(reply["regions"].values()), reply
+                    return reply
 
-    async def finish(self, frame: dict) -> None:
-        while frame["progress"] is not None:
-            frame = await self.ask({"more": True})
+    async def finish(self, reply: dict) -> None:
+        while reply["progress"] is not None:
+            reply = await self.ask({"more": True})
 
 
 async def move_sliders(url: str, seat: int, seconds: float, pause: float = 1.0) -> list[float]:
@@ -90,9 +91,9 @@ async def move_sliders(url: str, seat: int, seconds: float, pause: float = 1.0) 
         slider = rng.choice([TAU, LOCI, N_A, N_B])
         own[slider.key] = slider.format(rng.choice(slider.stops[: 20 if slider is not TAU else None]))
         start = time.perf_counter()
-        frame = await student.ask({"set": {slider.key: own[slider.key]}})
+        reply = await student.ask({"set": {slider.key: own[slider.key]}})
         times.append(time.perf_counter() - start)
-        assert own.items() <= {key: value for key, (value,) in parse_qs(frame["page"]["address"]).items()}.items()
+        assert own.items() <= {key: value for key, (value,) in parse_qs(reply["page"]["address"]).items()}.items()
     student.socket.close()
     return times
 
@@ -104,23 +105,29 @@ async def simulate(url: str, seconds: float) -> None:
     student.socket.close()
 
 
-async def upload(url: str, content: bytes, delay: float) -> None:
+async def upload(url: str, content: bytes, delay: float = 0, finish: bool = True) -> str:
+    """Upload gene trees and wait for their dates. Returns the server's refusal, if any."""
     await asyncio.sleep(delay)
     student, size = await Student().join(url, "view=trees"), 2**20
-    for start in range(0, len(content), size):
-        piece = ["big.nwk", base64.b64encode(content[start : start + size]).decode(), start == 0]
-        frame = await student.ask(
-            {"upload": "files", "pieces": [piece], "first": start == 0, "last": start + size >= len(content)}
-        )
-    await student.finish(frame)
-    student.socket.close()
+    try:
+        for start in range(0, len(content), size):
+            piece = ["big.nwk", base64.b64encode(content[start : start + size]).decode(), start == 0]
+            ends = {"first": start == 0, "last": start + size >= len(content)}
+            reply = await student.ask({"upload": "files", "size": len(content), "pieces": [piece], **ends})
+            if reply.get("refused"):
+                return Markup(reply["regions"]["notices"]).striptags()
+        if finish:
+            await student.finish(reply)
+        return ""
+    finally:
+        student.socket.close()
 
 
-def large_file() -> bytes:
+def large_file(loci: int = 10_000) -> bytes:
     newick = "S0"
     for k in range(1, 20):
         newick = f"({newick}:1,S{k}:{k})"
-    trees = simulate_gene_trees(SpeciesTree.from_newick(newick), 4, 10_000).gene_trees()
+    trees = simulate_gene_trees(SpeciesTree.from_newick(newick), 4, loci).gene_trees()
     return "\n".join(trees.newicks()).encode()
 
 
@@ -141,9 +148,10 @@ async def main(url: str, server: psutil.Process, seconds: float) -> None:
     alone, words = summary([await move_sliders(url, 100 + seat, 20) for seat in range(len(VIEWS))])
     print(f"alone: {words}")
     students = [move_sliders(url, seat, seconds) for seat in range(CLASS)]
-    used, _, _, *times = await asyncio.gather(
+    used, _, refusal, *times = await asyncio.gather(
         watch(), simulate(url, seconds), upload(url, content, seconds / 3), *students
     )
+    assert not refusal, refusal
     together, words = summary(times)
     print(f"{CLASS} together, with a {len(content) / 2**20:.0f} MB upload: {words} ({together / alone:.1f}× alone)")
     print(f"memory at each tenth of the class: {', '.join(used)} MB")

@@ -4,33 +4,39 @@ import functools
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+import urllib.request
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from iglass.views.api import draw
 from tests import driving
 
-from .common import Row, seconds
+from .common import Row, earlier, seconds
 
 
-def _serve() -> None:
-    with driving.serving():
-        pass
+def _serve(program: str) -> None:
+    with driving.serving(program=program) as server:
+        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(server.url).read()
+
+
+def _compared(work: str, program: str, run: Callable[[str], object], target: float = 1) -> Row:
+    """The row for something that `run` does with this version's `python` or `iglass`, and any earlier version's."""
+    ours, theirs = sys.executable if program == "python" else driving.IGLASS, earlier(program)
+    return Row(work, seconds(lambda: run(ours)), "earlier version", theirs and seconds(lambda: run(theirs)), target)
 
 
 def measure() -> Iterator[Row]:
-    run = functools.partial(subprocess.run, check=True, capture_output=True)
-    yield Row(
-        "`import iglass_core`, with Python's start", seconds(lambda: run([sys.executable, "-c", "import iglass_core"]))
-    )
-    yield Row("`iglass --help`", seconds(lambda: run([driving.IGLASS, "--help"])))
-    yield Row("`iglass`, until it serves", seconds(_serve))
     with tempfile.TemporaryDirectory() as folder:
+
+        def command(*arguments: str) -> Callable[[str], object]:
+            return lambda program: subprocess.run([program, *arguments], check=True, capture_output=True, cwd=folder)
+
+        yield _compared("`import iglass_core`, with Python's start", "python", command("-c", "import iglass_core"))
+        yield _compared("`iglass --help`", "iglass", command("--help"))
+        yield _compared("`iglass`, until it has served the page", "iglass", _serve, 2)
+        figure = command("figure", "view=correction", "--overwrite", "-o", "a.svg")
+        yield _compared("`iglass figure` to SVG, whole", "iglass", figure)
         result = draw(view="correction")
         for format in ("svg", "pdf", "png", "csv", "py", "html"):
-            yield Row(
-                f"export the correction view as .{format}",
-                seconds(functools.partial(result.save, Path(folder, f"a.{format}"))),
-            )
-        command = [driving.IGLASS, "figure", "view=correction", "--overwrite", "-o", Path(folder, "a.svg")]
-        yield Row("`iglass figure` to SVG, whole", seconds(lambda: run(command)))
+            save = functools.partial(result.save, Path(folder, f"b.{format}"))
+            yield Row(f"export the correction view as .{format}", seconds(save))

@@ -1,0 +1,105 @@
+"""What the page's benchmarks share: the versions to run, and a clock on what Chromium paints.
+
+Set IGLASS_PEER_APP to the path of another Panel app to use it as the plain one.
+"""
+
+import contextlib
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import psutil
+
+from iglass.views.registry import VIEWS
+from tests import driving
+
+from .common import earlier
+
+OWN_PEER = str(Path(__file__).with_name("plain_app.py"))
+PLAIN_APP = os.environ.get("IGLASS_PEER_APP", OWN_PEER)
+EARLIER = "earlier version"
+ANSWERED = ".page[aria-busy=false]"
+FINISHED = f"{ANSWERED}:not(.working)"
+
+# Notes when a canvas is drawn on since the page opened or a key or button went down: the first burst, and last.
+_WATCH = """
+window.watch = {start: 0}
+const pageOf = (node) => node && (node.closest(".page") ?? pageOf(node.getRootNode().host))
+for (const name of ["fill", "fillText", "stroke", "drawImage"]) {
+  const draw = CanvasRenderingContext2D.prototype[name]
+  CanvasRenderingContext2D.prototype[name] = function () {
+    draw.apply(this, arguments)
+    watch.last = performance.now()
+    window.shownPage ??= this.canvas.isConnected ? pageOf(this.canvas) : null
+    watch.long ||= shownPage?.classList.contains("working")
+    if (watch.burst === undefined || watch.last - watch.burst < 20) watch.burst = watch.last
+  }
+}
+for (const type of ["keydown", "pointerdown"]) {
+  addEventListener(type, () => (watch = {start: performance.now()}), true)
+}
+"""
+_QUIET = "(quiet) => performance.now() - (watch.last ?? watch.start + 1500) > quiet"
+
+
+def questions() -> Iterator[tuple[str, str]]:
+    """Each question's name in a table, and its address."""
+    for view in VIEWS.values():
+        for key, question in view.questions.items():
+            yield view.key + f", {question.name.lower()}" * (len(view.questions) > 1), f"view={view.key}&show={key}"
+
+
+def programs() -> list[str]:
+    """This version's `iglass`, and the earlier version's if there is one."""
+    return list(filter(None, [driving.IGLASS, earlier("iglass")]))
+
+
+@contextlib.contextmanager
+def prepared(program: str) -> Iterator[str]:
+    """The address of a server that has finished preparing its plots."""
+    with driving.serving(program=program) as server:
+        time.sleep(1)
+        while psutil.Process(server.pid).cpu_percent(1) > 10:
+            pass
+        yield server.url
+
+
+def new_page(browser):
+    page = browser.new_page(viewport={"width": 1440, "height": 900})
+    page.add_init_script(_WATCH)
+    page.set_default_timeout(120_000)
+    return contextlib.closing(page)
+
+
+def painted(page, milliseconds: int = 400) -> float | None:
+    """Seconds to the end of painting; for work that fills in with progress, to the end of its first picture."""
+    page.wait_for_function(f"({_QUIET})({milliseconds}) || (watch.long && watch.burst < performance.now() - 60)")
+    watch = page.evaluate("watch")
+    return (watch["burst" if watch.get("long") else "last"] - watch["start"]) / 1000 if "last" in watch else None
+
+
+def opening(page, url: str) -> float:
+    """Seconds from asking for an address to its first picture."""
+    page.goto(url)
+    page.wait_for_function("watch.last")
+    return painted(page, 1200)
+
+
+def go(page, address: str) -> None:
+    """Go to an address within the open page, as a card of the gallery does, and start the clock."""
+    press = """(page, link) => {
+      const card = page.appendChild(document.createElement("button"))
+      card.dataset.go = link
+      watch = {start: performance.now()}
+      card.click()
+      card.remove()
+    }"""
+    page.locator(".page").evaluate(press, address)
+
+
+def stop(page) -> None:
+    """Stop long work, so that what follows is timed from rest."""
+    page.locator(".page").evaluate("(page) => page.querySelector('.working [data-tool=pause]')?.click()")
+    page.locator(ANSWERED).wait_for()
+    page.wait_for_function("performance.now() - (watch.last ?? 0) > 100")
