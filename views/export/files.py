@@ -143,6 +143,5 @@ def figure_file(
 
         look = look if isinstance(look, Look) else Look.parse(look or {})
         caption = [unfinished, *(_caption(computation, scene) if look.caption else [])]
-        size = look.inches(_usual_size(scene, figure))
-        content = picture(look.applied(figure), format, caption, size, exact=bool(look.width or look.height))
+        content = picture(look.applied(figure), format, caption, _usual_size(scene, figure), look.inches)
     return f"iglass-{state.view.key}-{figure.name}{'-unfinished' * bool(unfinished)}.{format}", content

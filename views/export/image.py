@@ -33,6 +33,9 @@ from ..kit.theme import THEMES, Scale, color
 from . import fonts
 from .matplotlib_styles import MARKERS, POINT, alignment, marker_area, stroke
 
+Size = tuple[float, float]
+Chosen = tuple[float | None, float | None]
+
 _COLORS = THEMES["light"]
 _SETTINGS: Any = {
     "svg.fonttype": "none",
@@ -104,7 +107,7 @@ def _wrapped(text: str, inches: float, points: float) -> str:
     return textwrap.fill(text, max(int(inches / (_LETTER * points)), 1))
 
 
-def _frame(axes: Axes, figure: Figure, size: tuple[float, float], points: float) -> None:
+def _frame(axes: Axes, figure: Figure, size: Size, points: float) -> None:
     axes.set(xscale="log" if figure.x.log else "linear", yscale="log" if figure.y.log else "linear")
     if figure.y.opposite:
         axes.yaxis.tick_right()
@@ -134,7 +137,14 @@ def _color_bar(canvas: Canvas, axes: Axes, scale: Scale) -> None:
     canvas.colorbar(shades, ax=axes, label=scale.label, format=marks, aspect=30, ticks=ticks).minorticks_off()
 
 
-def _compose(figure: Figure, caption: Sequence[str], size: tuple[float, float], share: float) -> tuple[Canvas, Axes]:
+def _legend_columns(labels: Sequence[str], letters: float) -> int:
+    """The most columns of these labels that fit in the width of so many letters. A key takes that of seven."""
+    lengths = np.array([7 + len(label) for label in labels])
+    widths = {n: sum(column.max() for column in np.array_split(lengths, n)) for n in range(1, len(labels) + 1)}
+    return max((n for n, width in widths.items() if width <= letters), default=1)
+
+
+def _compose(figure: Figure, caption: Sequence[str], size: Size, share: float) -> tuple[Canvas, Axes]:
     """The page, with its title, legend, axes and caption. Type and marks have this `share` of their full size."""
     canvas, points, width = Canvas(size, layout="constrained"), _TYPE * share, size[0] - 0.15
     axes = canvas.add_subplot()
@@ -147,7 +157,7 @@ def _compose(figure: Figure, caption: Sequence[str], size: tuple[float, float], 
     if listed := figure.legend:
         room = width - _longest_tick(figure, "y") * _LETTER * points - 0.06 * points
         labels = [_wrapped(layer.label, room - 0.04 * points, 0.9 * points) for layer in listed]
-        across = max(1, int(room / (_LETTER * 0.9 * points * (7 + max(map(len, labels))))))
+        across = _legend_columns(labels, room / (_LETTER * 0.9 * points))
         place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": across, "frameon": False}
         axes.legend([_key(layer, POINT * share) for layer in listed], labels, fontsize=0.9 * points, **place)
     if figure.scale:
@@ -192,14 +202,21 @@ def _longest_tick(figure: Figure, axis: str) -> int:
     return max(map(len, (getattr(figure, axis).ticks or {}).values()), default=0)
 
 
-def _grown(figure: Figure, caption: Sequence[str], size: tuple[float, float]) -> tuple[float, float]:
-    """`size`, with more room for long names and for the caption."""
-    wider, taller = (max(_longest_tick(figure, axis) - 12, 0) * _LETTER * _TYPE for axis in "yx")
-    width, height = size[0] + wider, size[1] + taller
+def _page(figure: Figure, caption: Sequence[str], usual: Size, chosen: Chosen) -> tuple[Size, float]:
+    """The size of the page, and the share of their full size that type and marks have on it.
+
+    A side that was not chosen follows the `usual` proportions, with more room for long names and for the caption.
+    """
+    factor = next((side / length for side, length in zip(chosen, usual, strict=True) if side), 1.0)
+    share = float(np.clip(factor * usual[0] / _FULL_SIZE, _LEAST_SHARE, 1)) if any(chosen) else 1.0
+    factor, points = max(factor, 0.8 * share), _TYPE * share  # the axes shrink only a little more than their words
+    wider, taller = (max(_longest_tick(figure, axis) - 12, 0) * _LETTER * points for axis in "yx")
+    width = chosen[0] or factor * usual[0] + wider
+    lines = sum(_wrapped(paragraph, width, 0.75 * points).count("\n") + 1 for paragraph in caption)
+    height = chosen[1] or factor * usual[1] + taller + 1.2 * lines * points / 72
     if max(width, height) > _LARGEST:
-        raise InputError(f"This figure would be more than {_LARGEST} inches across. Give the species shorter names.")
-    lines = sum(_wrapped(paragraph, width, 0.75 * _TYPE).count("\n") + 1 for paragraph in caption)
-    return width, height + 0.18 * lines
+        raise InputError(f"This figure would be more than {_LARGEST} inches across. Choose a size, or shorter names.")
+    return (width, height), share
 
 
 def _texts(figure: Figure) -> Iterator[str]:
@@ -211,17 +228,16 @@ def _texts(figure: Figure) -> Iterator[str]:
 
 
 def picture(
-    figure: Figure, format: str, caption: Sequence[str], size: tuple[float, float] = (9, 6), *, exact: bool = False
+    figure: Figure, format: str, caption: Sequence[str], size: Size = (9, 6), chosen: Chosen = (None, None)
 ) -> bytes:
     """The figure above the paragraphs of `caption`, with every name in full.
 
-    The page starts at `size` inches and grows to hold every label. An `exact` page keeps that size, and it is an
-    InputError if the figure does not fit.
+    The page starts at `size` inches and grows to hold every label. A width or a height that is `chosen` is kept
+    exactly, and it is an InputError if the figure does not fit.
     """
     caption = [" ".join(paragraph.split()) for paragraph in caption if paragraph]
     figure = replace(figure.with_whole_names(), title=" ".join(figure.title.split()))
-    share = float(np.clip(size[0] / _FULL_SIZE, _LEAST_SHARE, 1)) if exact else 1.0
-    size, file = size if exact else _grown(figure, caption, size), io.BytesIO()
+    (size, share), exact, file = _page(figure, caption, size, chosen), any(chosen), io.BytesIO()
     with _MATPLOTLIB, matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|constrained_layout not applied")  # both are checked here
         families = fonts.families([*_texts(figure), *caption], format)

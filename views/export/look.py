@@ -42,12 +42,10 @@ class Look:
             raise InputError("The width and height must be numbers of millimetres, such as 85.") from None
         return cls(width, height, not fields.get("bare"), zoom, hidden)
 
-    def inches(self, usual: tuple[float, float]) -> tuple[float, float]:
-        """The size of the page. A side that was not chosen keeps the `usual` proportions."""
-        factors = [
-            length / 25.4 / side for length, side in zip((self.width, self.height), usual, strict=True) if length
-        ]
-        return (usual[0] * factors[0], usual[1] * factors[-1]) if factors else usual
+    @property
+    def inches(self) -> tuple[float | None, float | None]:
+        """The width and height, where they were chosen."""
+        return self.width and self.width / 25.4, self.height and self.height / 25.4
 
     def applied(self, figure: Figure) -> Figure:
         """The part of the figure that is in view."""

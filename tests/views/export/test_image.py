@@ -37,18 +37,18 @@ def test_a_figure_for_a_paper_has_its_exact_size_and_no_title_or_caption(tmp_pat
 
 
 @pytest.mark.parametrize("opposite", [False, True])
-@pytest.mark.parametrize("exact", [False, True])
-def test_a_long_name_is_whole_and_on_the_page(exact, opposite):
+@pytest.mark.parametrize("chosen", [(None, None), (8, 3)])
+def test_a_long_name_is_whole_and_on_the_page(chosen, opposite):
     figure = named("A", LONG, opposite=opposite)
-    assert LONG in words(picture(figure, "svg", [], (8, 3), exact=exact))
-    pixels = matplotlib.image.imread(io.BytesIO(picture(figure, "png", [], (8, 3), exact=exact)))
+    assert LONG in words(picture(figure, "svg", [], chosen=chosen))
+    pixels = matplotlib.image.imread(io.BytesIO(picture(figure, "png", [], chosen=chosen)))
     assert (pixels[:, [0, -1]] == 1).all()
 
 
 @pytest.mark.parametrize("names", [[LONG], [f"species {k}" for k in range(100)]], ids=["too long", "too many"])
 def test_names_that_cannot_fit_a_chosen_size_are_refused(names):
     with pytest.raises(InputError, match=r"do not fit in 76.2 × 50.8 mm"):
-        picture(named(*names), "pdf", [], (3, 2), exact=True)
+        picture(named(*names), "pdf", [], chosen=(3, 2))
 
 
 def test_a_character_that_no_font_has_gives_a_message_except_in_svg(monkeypatch):
