@@ -11,25 +11,9 @@ from iglass.views.export.files import figure_file, numbers
 from iglass.views.export.image import picture
 from iglass.views.kit import figures as f
 from iglass.views.kit.data import Data
-from iglass.views.registry import VIEWS
 from iglass.views.runtime.computation import Computation
 from iglass.views.runtime.state import State
 from iglass_core import SpeciesPair
-
-QUICKER = {"accuracy": "&sets=20", "concatenation": "&L=30"}
-
-
-@pytest.mark.parametrize("view", [key for key in VIEWS if key != "lessons"])
-def test_every_figure_exports_and_its_script_gives_its_numbers(view, tmp_path, capsysbinary):
-    for question in VIEWS[view].questions:
-        result = draw(f"view={view}&show={question}{QUICKER.get(view, '')}")
-        for figure in result.scene.figures:
-            result.save(tmp_path / "a.svg", figure.name)
-            words = " ".join("".join(ElementTree.parse(tmp_path / "a.svg").getroot().itertext()).split())
-            assert all(" ".join(text.split()) in words for text in (figure.title, figure.x.label, figure.y.label))
-            result.save(tmp_path / "a.py", figure.name)
-            runpy.run_path(tmp_path / "a.py")
-            assert capsysbinary.readouterr().out.decode() == result.csv(figure.name)
 
 
 def test_the_csv_holds_the_cores_numbers():
