@@ -1,0 +1,76 @@
+"""Aligned sequences as the inference takes them, and as a file holds them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._support.checks import Ints
+
+Bases = NDArray[np.uint8]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Alignments:
+    """One alignment of DNA for each locus.
+
+    Attributes
+    ----------
+    labels
+        The distinct names of the sequences.
+    locus_names
+        A name for each locus: its partition's name, its file's name or its number from 1.
+    members
+        For each locus, the index into `labels` of each of its sequences.
+    bases
+        For each locus, an array (sequences, sites). A, C, G and T are 1, 2, 4 and 8, a heterozygous site is the sum of
+        its two bases, and missing data are 0.
+    files, lines
+        For each locus, the file and line on which it starts.
+    notes
+        What the reader did, in sentences.
+    """
+
+    labels: tuple[str, ...]
+    locus_names: tuple[str, ...]
+    members: tuple[Ints, ...]
+    bases: tuple[Bases, ...]
+    files: tuple[str, ...]
+    lines: tuple[int, ...]
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for array in (*self.members, *self.bases):
+            array.flags.writeable = False
+
+    def __repr__(self) -> str:
+        return f"<Alignments: {self.loci:,} loci, {self.sites:,} sites, {len(self.labels):,} labels>"
+
+    @property
+    def loci(self) -> int:
+        """The number of loci."""
+        return len(self.locus_names)
+
+    @property
+    def sites(self) -> int:
+        """The number of sites in all loci together."""
+        return sum(bases.shape[1] for bases in self.bases)
+
+
+class Record(NamedTuple):
+    """One sequence as it was written, without spaces, and the line on which it starts."""
+
+    name: str
+    letters: str
+    line: int
+
+
+class Matrix(NamedTuple):
+    """One alignment of a file, or one partition of it. `lines` has the line of each sequence."""
+
+    file: str
+    names: list[str]
+    lines: list[int]
+    bases: Bases
+    locus: str = ""

@@ -1,0 +1,149 @@
+"""Alignments that msprime simulates on a known species tree. Times and θ are in substitutions per site."""
+
+from dataclasses import dataclass, field
+
+import msprime
+import numpy as np
+
+_CODES = np.frombuffer(b"?ACMGRSVTWYHKDBN", dtype=np.uint8)
+
+
+@dataclass(frozen=True)
+class Study:
+    """A species tree and how it is sampled. Split k is node n + k, and `thetas` has an entry for each node."""
+
+    children: tuple[tuple[int, int], ...]
+    times: tuple[float, ...]
+    thetas: tuple[float, ...]
+    sequences: int = 2
+    loci: int = 100
+    sites: int = 500
+    rate_cv: float = 0.0
+    site_shape: float | None = None  # if given, HKY with κ = 4 and gamma rates among sites replaces Jukes–Cantor
+    recombination: float = 0.0  # relative to the mutation rate
+    migration: dict[tuple[int, int], float] = field(default_factory=dict)  # per coalescent unit, in both directions
+    lineage_cv: float = 0.0
+
+    @property
+    def names(self):
+        return [f"S{i:02d}" for i in range(len(self.children) + 1)]
+
+    @property
+    def labels(self):
+        return [f"{name}_{j}" for name in self.names for j in range(self.sequences)]
+
+    @property
+    def clades(self):
+        clades = [(name,) for name in self.names]
+        for left, right in self.children:
+            clades.append(tuple(sorted(clades[left] + clades[right])))
+        return clades[len(self.names) :]
+
+    def newick(self):
+        texts = self.names
+        for left, right in self.children:
+            texts.append(f"({texts[left]},{texts[right]})")
+        return texts[-1] + ";"
+
+    def demography(self):
+        demography, n = msprime.Demography(), len(self.names)
+        for node, theta in enumerate(self.thetas):
+            demography.add_population(name=f"p{node}", initial_size=theta / 2)
+        for (a, b), rate in self.migration.items():
+            demography.set_symmetric_migration_rate([a, b], rate / (self.thetas[a] / 2))
+        for split in np.argsort(self.times, kind="stable"):
+            derived = [f"p{child}" for child in self.children[split]]
+            demography.add_population_split(time=self.times[split], derived=derived, ancestral=f"p{n + split}")
+        return demography
+
+    def lineage_rates(self, seed):
+        """The rate on the branch above each node."""
+        rates = np.exp(self.lineage_cv * np.random.default_rng([seed, 1]).standard_normal(len(self.thetas)))
+        return np.append(rates[:-1], 1.0)
+
+
+def simulate(study, seed):
+    """One array (sequences, sites) of the states 0 to 3 for each locus. The loci's rates average exactly 1."""
+    rng = np.random.default_rng(seed)
+    rates = rng.gamma(study.rate_cv**-2, size=study.loci) if study.rate_cv else np.ones(study.loci)
+    ancestries = msprime.sim_ancestry(
+        {f"p{i}": study.sequences for i in range(len(study.names))},
+        demography=study.demography(),
+        ploidy=1,
+        sequence_length=study.sites,
+        recombination_rate=study.recombination,
+        num_replicates=study.loci,
+        random_seed=seed,
+        record_provenance=False,
+    )
+    stretch = _stretcher(study, seed) if study.lineage_cv else lambda ancestry: ancestry
+    return [
+        _mutate(stretch(ancestry), study, rate, rng)
+        for ancestry, rate in zip(ancestries, rates / rates.mean(), strict=True)
+    ]
+
+
+def _stretcher(study, seed):
+    """A function that moves a gene tree's nodes so that its branches' lengths follow the lineages' rates."""
+    n, rates = len(study.names), study.lineage_rates(seed)
+    starts, parents, depths = [0.0] * n + list(study.times), {}, np.zeros(len(rates))
+    for split in reversed(range(n - 1)):
+        for child in study.children[split]:
+            parents[child] = n + split
+            depths[child] = depths[n + split] + rates[child] * (study.times[split] - starts[child])
+
+    def stretch(ancestry):
+        tables = ancestry.dump_tables()
+        where = tables.nodes.population
+        tables.nodes.time = depths.max() - depths[where] + rates[where] * (tables.nodes.time - np.take(starts, where))
+        tables.sort()
+        return tables.tree_sequence()
+
+    return stretch
+
+
+def _mutate(ancestry, study, rate, rng):
+    frequencies, model = [0.25] * 4, msprime.JC69()
+    if study.site_shape:
+        frequencies = [0.3, 0.2, 0.2, 0.3]
+        model = msprime.HKY(4.0, equilibrium_frequencies=frequencies)
+        changing = np.array(frequencies) @ (1 - np.diag(model.transition_matrix))  # msprime counts silent mutations
+        sites = rng.gamma(study.site_shape, 1 / study.site_shape, study.sites)
+        rate = msprime.RateMap(position=np.arange(study.sites + 1), rate=rate * sites / changing)
+    mutated = msprime.sim_mutations(
+        ancestry, rate=rate, model=model, random_seed=rng.integers(1, 2**31), record_provenance=False
+    )
+    states = np.tile(rng.choice(4, study.sites, p=frequencies).astype(np.uint8), (ancestry.num_samples, 1))
+    states[:, mutated.sites_position.astype(int)] = mutated.genotype_matrix(alleles=tuple("ACGT")).T
+    return states
+
+
+def letters(states, unphased=False):
+    """Each sequence as text. With `unphased`, each two neighbours become one sequence with IUPAC codes."""
+    bits = 1 << states
+    return [row.tobytes().decode() for row in _CODES[bits[::2] | bits[1::2] if unphased else bits]]
+
+
+def bpp_text(study, loci, unphased=False, caret=""):
+    """All loci in BPP's format, with `caret` before each label."""
+    labels = study.labels[:: 2 if unphased else 1]
+    blocks = (
+        f"{len(labels)} {states.shape[1]}\n\n"
+        + "".join(f"{caret}{label}  {row}\n" for label, row in zip(labels, letters(states, unphased), strict=True))
+        for states in loci
+    )
+    return "\n".join(blocks)
+
+
+_FIVE = Study(
+    children=((0, 1), (5, 2), (3, 4), (6, 7)),
+    times=(0.004, 0.006, 0.008, 0.015),
+    thetas=(0.004, 0.01, 0.02, 0.008, 0.005, 0.02, 0.006, 0.004, 0.012),
+)
+_SIX = ((0, 1), (6, 2), (3, 4), (7, 8), (9, 5))
+STUDIES = {
+    "unequal sizes": _FIVE,
+    "unequal sizes and rates": Study(_FIVE.children, _FIVE.times, _FIVE.thetas, rate_cv=0.4),
+    "one sequence": Study(_SIX, (0.003, 0.007, 0.005, 0.01, 0.018), (0.01,) * 11, sequences=1, loci=200),
+    "few loci": Study(_SIX, (0.0015, 0.004, 0.003, 0.006, 0.012), (0.004,) * 11, loci=20, sites=800),
+}
