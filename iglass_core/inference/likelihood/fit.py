@@ -1,0 +1,206 @@
+"""The fit on a given species tree: screen the loci, test for gene flow, and draw from the posterior."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..._support.checks import Floats, InputError, Ints
+from ...trees import SIZE_FACTORS
+from .branching import Branching
+from .kernel import Kernel
+from .parameters import Coordinates, Model
+from .posterior import NormalLikelihood, draw
+from .recombination import Recombination, measure_recombination
+from .replicates import calibrate
+from .scoring import Evaluation, climb, in_coordinates
+from .screening import first_guess, lineage_paces, node_heights, too_distant
+from .sequences.comparing import Comparison
+from .sequences.haplotypes import diploid_species
+from .sequences.substitution import Substitution
+from .triplets import Sample, Triplets, choose_triplets, haploid_sample
+from .widening import widened
+
+MAX_SPECIES = 300
+FLOW_LEVEL = 0.01
+"""A split has gene flow if its p-value is below this."""
+_TOO_CLOSE = math.log(200)  # a locus that gene flow makes this much likelier would set the date by itself
+
+Flags = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """The estimates, in substitutions per site at the mean rate of the loci.
+
+    Attributes
+    ----------
+    times, sizes : arrays (splits,)
+        The posterior mean of each split's time τ, and the posterior median of its ancestor's size θ/2.
+    time_draws, size_draws : arrays (draws, splits)
+        Draws from the posterior, widened for what the model leaves out. Their quantiles are the intervals.
+    loci : array (splits,)
+        The number of loci that inform each split. Where it is 0 the draws are the prior's, and the split is undated.
+    flow_p_values, gene_flow : arrays (splits,)
+        The test of gene flow between each split's two sides. Where it is found, the time allows for it.
+    rate_cv
+        The coefficient of variation of the loci's rates, beyond any that were given.
+    too_distant, too_close
+        The loci that were left out because some of their sequences are far too different, or far too alike.
+    unphased
+        The species whose sequences were taken as unphased diploids.
+    recombination
+        The test for recombination within loci.
+    """
+
+    times: Floats
+    sizes: Floats
+    time_draws: Floats
+    size_draws: Floats
+    loci: Ints
+    flow_p_values: Floats
+    gene_flow: Flags
+    rate_cv: float
+    substitution: Substitution
+    too_distant: Ints
+    too_close: Ints
+    unphased: Ints
+    recombination: Recombination
+
+
+def fit_likelihood(
+    comparison: Comparison,
+    species: Ints,
+    children: Ints,
+    *,
+    rates: Floats | None = None,
+    size_factors: Floats | None = None,
+    theta: float | None = None,
+    branch_rates: Floats | None = None,
+    progress: Callable[[float], None] = lambda share: None,
+) -> Fit:
+    """Estimate every split's time and its ancestor's size.
+
+    Parameters
+    ----------
+    species : array (labels,)
+        The species of each label, from 0 to n - 1.
+    children : array (n - 1, 2)
+        The rooted species tree. Split k is node n + k and comes after its children.
+    rates, size_factors : arrays (loci,)
+        Each locus's known relative rate and population size.
+    theta
+        If given, 4Nₑμ per site in every ancestor.
+    branch_rates : array (2n - 1,)
+        Where the clock fails, the relative rate on the branch above each node. They are taken as exact.
+    """
+    if len(children) >= MAX_SPECIES:
+        raise InputError(
+            f"the alignments have {len(children) + 1:,} species, and the likelihood takes at most {MAX_SPECIES}. Use "
+            "fewer species, or --method mean."
+        )
+    tree, loci = Branching(children), np.argsort(comparison.seeds, kind="stable")
+    rates, size_factors = (np.ones(len(loci)) if given is None else given for given in (rates, size_factors))
+    heights = node_heights(tree, comparison, species, loci, rates[loci])
+    distant = too_distant(tree, heights)
+    kept, heights = loci[~distant], heights.only(~distant)
+    pace, node_paces = lineage_paces(tree, heights, branch_rates)
+    guess = first_guess(tree, heights, node_paces)
+    owners = [species[comparison.members[locus]] for locus in kept]
+    unphased = diploid_species([comparison.bases[locus] for locus in kept], owners, tree.species)
+    diploid = unphased & (size_factors[kept, None] > SIZE_FACTORS["mitochondrial"])
+
+    def prepared(at_random: bool) -> tuple[Sample, list[Kernel]]:
+        haploids = haploid_sample(tree, comparison, species, kept, diploid, at_random)
+        sample = Sample(*haploids, rates[kept], size_factors[kept])
+        return sample, [Kernel(tree, group) for group in choose_triplets(tree, sample, comparison.model, pace)]
+
+    sample, kernels = prepared(at_random=True)
+    tick = _ticker(progress, 12 * len(kernels) + 30)
+    coordinates = _coordinates(tree, kernels, guess, theta)
+    loose = climb(kernels, coordinates, coordinates.point(guess), len(kept), tick, enough=0.4)
+    p_values = _flow_p_values(coordinates, loose)
+    model, coordinates = (
+        coordinates.model(loose.point),
+        coordinates.with_flow(coordinates.splits[p_values < FLOW_LEVEL]),
+    )
+    close = _too_close(kernels, coordinates.model(coordinates.point(model)), loose)
+    if diploid.any():
+        sample, kernels = prepared(at_random=False)
+    for kernel in kernels:
+        kernel.leave_out(close)
+    best = climb(kernels, coordinates, coordinates.point(model), len(kept), tick, enough=0.2)
+
+    groups = [kernel.triplets for kernel in kernels]
+    sensitivity, variance = calibrate(coordinates, best, sample, groups, tick)
+    likelihood = NormalLikelihood(coordinates, best.point, best.by_locus.sum(axis=0), sensitivity, variance)
+    draws = coordinates.model(draw(likelihood, tick))
+    recombination = measure_recombination(sample, kernels, coordinates.model(best.point))
+    times, sizes = widened(tree, draws, comparison.model, unphased, recombination)
+    progress(1.0)
+    return Fit(
+        times=draws.times[:, tree.species :].mean(axis=0),
+        sizes=np.median(draws.sizes[:, tree.species :], axis=0),
+        time_draws=times,
+        size_draws=sizes,
+        loci=_informative_loci(tree, groups, len(kept)),
+        flow_p_values=p_values,
+        gene_flow=p_values < FLOW_LEVEL,
+        rate_cv=float(np.median(np.sqrt(draws.rate_variance))),
+        substitution=comparison.model,
+        too_distant=np.sort(loci[distant]),
+        too_close=np.sort(kept[close]),
+        unphased=np.flatnonzero(unphased),
+        recombination=recombination,
+    )
+
+
+def _ticker(progress: Callable[[float], None], expected: int) -> Callable[[], None]:
+    """A function to call after each small step, of which there will be roughly `expected`."""
+    steps = 0
+
+    def tick() -> None:
+        nonlocal steps
+        steps += 1
+        progress(math.tanh(1.3 * steps / expected))
+
+    return tick
+
+
+def _coordinates(tree: Branching, kernels: list[Kernel], guess: Model, theta: float | None) -> Coordinates:
+    """With gene flow at every split."""
+    splits = np.arange(tree.species, tree.nodes)
+    sized = np.array(sorted({kernel.triplets.lower for kernel in kernels}.union(splits.tolist())))
+    return Coordinates(tree, sized, splits, float(np.exp(np.log(guess.sizes).mean())), theta and theta / 2)
+
+
+def _flow_p_values(coordinates: Coordinates, mode: Evaluation) -> Floats:
+    """One-sided Wald tests of each flow, with a sandwich variance. The flows' own prior is taken out again."""
+    flows, point = coordinates.flows, mode.point
+    prior, prior_slopes = coordinates.prior_curvature(point), coordinates.log_prior(point)[1]
+    prior[flows], prior_slopes[flows] = 1e-6 * prior[flows], 0
+    scores = coordinates.pulled_back(point, mode.by_locus)
+    inverse = np.linalg.inv(in_coordinates(coordinates, point, mode.sensitivity) + prior)[flows]
+    relative_flows = 1 + inverse @ (scores.sum(axis=0) + prior_slopes)
+    errors = np.sqrt(((inverse @ (scores.T @ scores + prior)) * inverse).sum(axis=1))
+    return np.array([math.erfc(z / math.sqrt(2)) / 2 for z in relative_flows / errors])
+
+
+def _too_close(kernels: list[Kernel], model: Model, loose: Evaluation) -> Flags:
+    """The loci that need gene flow where `model` has none: contaminants, and migrants too few for the test."""
+    close = np.zeros(len(loose.by_locus), dtype=bool)
+    for kernel, with_flow in zip(kernels, loose.by_triplet, strict=True):
+        gains = with_flow - kernel.scores(model, derivatives=False).log_likelihood
+        locus = kernel.triplets.locus
+        typical = (np.bincount(locus, gains) / np.maximum(np.bincount(locus), 1))[locus]
+        close[locus[(gains > _TOO_CLOSE) & (typical > _TOO_CLOSE / 2)]] = True
+    return close & (close.mean() < 0.1)
+
+
+def _informative_loci(tree: Branching, groups: list[Triplets], loci: int) -> Ints:
+    informs = np.zeros((loci, tree.nodes + 1), dtype=bool)
+    for group in groups:
+        informs[group.locus[group.weights > 0, None], [group.lower, group.upper]] = True
+    return informs.sum(axis=0)[tree.species : -1]
