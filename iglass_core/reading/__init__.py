@@ -1,5 +1,6 @@
-"""Users' files in: gene trees, a species tree, species maps and locus tables. It imports `trees` and `_support`."""
+"""Users' files in: gene trees, alignments, a species tree, maps and locus tables. It imports `trees` and `_support`."""
 
+from .alignments import Alignments, kind_of, read_alignments
 from .gene_trees import parse_gene_trees, read_gene_trees
 from .loci import LociTable, LocusInformation, locus_information, read_loci_table
 from .sources import Upload
@@ -8,6 +9,7 @@ from .species_map import SpeciesMap, read_species_map
 from .topology import Topology, read_topology
 
 __all__ = [
+    "Alignments",
     "Assignment",
     "LociTable",
     "LocusInformation",
@@ -15,8 +17,10 @@ __all__ = [
     "Topology",
     "Upload",
     "assign_species",
+    "kind_of",
     "locus_information",
     "parse_gene_trees",
+    "read_alignments",
     "read_gene_trees",
     "read_loci_table",
     "read_species_map",

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._support.checks import InputError, Ints
 from ..trees import GeneTrees
+from .alignments import Alignments
 from .newick import CONTROL
 from .sources import Source, counted, listed
 from .species_map import SpeciesMap, look_up, read_species_map, refuse_respellings
@@ -58,9 +59,11 @@ def suggest_split(labels: Sequence[str]) -> str | None:
 
 
 def assign_species(
-    trees: GeneTrees, species: Mapping[str, str] | SpeciesMap | Source | bytes | None = None, split: str | None = None
+    trees: GeneTrees | Alignments,
+    species: Mapping[str, str] | SpeciesMap | Source | bytes | None = None,
+    split: str | None = None,
 ) -> Assignment:
-    """Give each tip label its species.
+    """Give each tip label, or the name of each sequence, its species.
 
     Parameters
     ----------

@@ -90,8 +90,8 @@ def find_trees(file: str, text: bytes) -> TreeFile:
     for opening, kind in _OTHER_FORMATS.items():
         if re.match(rb"\s*+" + opening, text):
             raise InputError(
-                f"{file} is {kind}, not gene trees in Newick or NEXUS. Estimate a clock tree for each locus, with a "
-                "program such as BEAST or MrBayes, and give those trees."
+                f"{file} is {kind}, not trees in Newick or NEXUS. Alignments can be dated from FASTA, PHYLIP or NEXUS "
+                "files, given without trees; in Python, read them with read_alignments."
             )
     if _TOPOLOGY_TABLE.search(text, 0, _HEAD):
         raise InputError(f"{file} is MrBayes' table of one locus's topologies. Give its .t files or its .con.tre file.")
