@@ -1,9 +1,12 @@
 """What is on the screen is what was set. Each test starts from the bare address, as a visitor does."""
 
+import gzip
+
 import pytest
 from playwright.sync_api import expect
 
 from iglass.views.api import draw
+from iglass.views.runtime.uploads import CEILING
 
 SLIDERS = ("tau", "L", "n_a", "n_b", "theta")
 
@@ -101,6 +104,34 @@ def test_a_pin_is_a_snapshot(visit):
     tab.type("ne", "50000")
     expect(tab.page.locator(".pinned")).to_contain_text(answer)
     expect(tab.page.locator(".sentence > p")).not_to_contain_text(answer)
+
+
+def test_a_pin_keeps_the_trees_that_it_was_made_with(visit):
+    tab = visit().go("trees").type("pasted", "((A:1,B:1):2,C:3);((A:2,B:2):2,C:4);((A:3,B:3):2,C:5);")
+    pinned = tab.press("Pin to compare").page.locator(".pinned")
+    answer = pinned.inner_text().rpartition(". ")[2]
+    tab.type("pasted", "((X:5,Y:5):2,Z:7);((X:6,Y:6):2,Z:8);((X:7,Y:7):2,Z:9);((X:8,Y:8):2,Z:10);")
+    expect(tab.page.locator(".sentence > p")).to_contain_text("4 loci")
+    expect(pinned).to_contain_text("3 loci")
+    expect(pinned).to_contain_text(answer)
+
+
+def test_a_server_full_of_uploads_says_that_it_is_busy_until_there_is_room(visit):
+    trees = gzip.compress(b"((A:1,B:1):2,C:3);((A:2,B:2):2,C:4);".ljust(CEILING // 2 + 1), 1)
+    one, other = visit().go("trees"), visit().go("trees")
+
+    def upload(tab):
+        tab.page.locator("#set-files").set_input_files({"name": "a.gz", "mimeType": "text/plain", "buffer": trees})
+        return tab.page.locator("[data-key=files] .files")
+
+    expect(upload(one)).to_have_text("a.gz", timeout=60_000)
+    upload(other)
+    expect(other.page.locator(".notice")).to_contain_text("The server is busy", timeout=60_000)
+    one.page.locator("[data-key=files] .clear").click()
+    one.settle()
+    expect(upload(other)).to_have_text("a.gz", timeout=60_000)
+    other.page.locator("[data-key=files] .clear").click()
+    other.settle()
 
 
 @pytest.mark.parametrize(

@@ -148,8 +148,8 @@ class Upload(Setting[Files]):
     @property
     def refusal(self) -> str:
         size = f"{self.limit / 2**20:g} MB" if self.limit >= 2**20 else f"{self.limit / 2**10:g} kB"
-        files = f"{self.files:,} files" if self.files > 1 else "one file"
-        return f"The upload was refused. {self.label}: at most {size}, in {files}."
+        files = f"up to {self.files:,} files" if self.files > 1 else "one file"
+        return f"The upload was refused, because “{self.label}” takes at most {size}, in {files}."
 
     def parse(self, text: str) -> Files:
         if text:

@@ -24,9 +24,9 @@ def _counts_generations(settings: Settings) -> bool:
 
 NE = Number("ne", "Nₑ", 10_000, 1, 1e12, hint="ancestral individuals", when=_counts_generations)
 PLOIDY = Choice("ploidy", "Ploidy", "2", {"1": "haploid", "2": "diploid", "4": "tetraploid"}, when=_counts_generations)
-GENERATION = Number("generation", "Generation", 1, 1e-6, 1e4, hint="years", when=lambda s: s[UNIT] == "years")
-SIZE_A = Number("size_a", "Size of A", 1, 0.01, 100, log_stops(0.01, 100), hint="× the ancestor", more=True)
-SIZE_B = Number("size_b", "Size of B", 1, 0.01, 100, log_stops(0.01, 100), hint="× the ancestor", more=True)
+GENERATION = Number("generation", "Generation time", 1, 1e-6, 1e4, hint="years", when=lambda s: s[UNIT] == "years")
+SIZE_A = Number("size_a", "Size of A", 1, 0.01, 100, log_stops(0.01, 100), hint="× the ancestor's", more=True)
+SIZE_B = Number("size_b", "Size of B", 1, 0.01, 100, log_stops(0.01, 100), hint="× the ancestor's", more=True)
 UNIT_CONTROLS: tuple[Setting[Any], ...] = (UNIT, NE, PLOIDY, GENERATION)
 TIME_CONTROLS = (*UNIT_CONTROLS, SIZE_A, SIZE_B)
 
@@ -48,7 +48,7 @@ class Units:
     def of(cls, settings: Settings) -> "Units":
         unit = settings[UNIT]
         if unit == "coalescent":
-            factor, why = 1.0, "N generations, where N counts the gene copies in the ancestral population"
+            factor, why = 1.0, "N generations, where N is the number of gene copies in the ancestral population"
         elif unit == "substitutions":
             factor = settings[THETA] / 2
             why = f"θ/2 = {number(factor, 6)} substitutions per site"

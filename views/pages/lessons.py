@@ -26,7 +26,8 @@ def lessons(settings: Settings) -> Scene:
     if loaded := own(settings):
         cards.insert(0, _card("Your lesson", OWN, loaded))
     return Scene(
-        "Each step sets a view, asks for a prediction, and then reveals the figure. The sliders stay live, "
+        "Each step opens a view, asks for your prediction, and then reveals the figure. "
+        "You can move the sliders at any time, "
         "and the arrow keys or a clicker move through the steps.",
         cards=cards,
     )
@@ -34,7 +35,7 @@ def lessons(settings: Settings) -> Scene:
 
 def gallery(_: Settings) -> Scene:
     return Scene(
-        "Here is a live version of each figure of Jewett & Rosenberg (2012) and of Roch & Steel (2015).",
+        "Each card opens a live version of a figure from Jewett & Rosenberg (2012) or Roch & Steel (2015).",
         cards=[Card(**entry) for entry in tomllib.loads(asset("gallery.toml"))["figure"]],
     )
 

@@ -40,14 +40,17 @@ class Computation:
         return self
 
     def advance(self, seconds: float = float("inf")) -> "Computation":
-        """Compute for about that long, or to the end."""
-        deadline = time.perf_counter() + seconds
+        """Compute at least one more scene, and go on for as long as the next is likely to come within that time."""
+        last = time.perf_counter()
+        deadline = last + seconds
         try:
             while not self.done:
                 self.scene = next(self._scenes)
                 self.done = self.scene.progress is None
-                if time.perf_counter() + self.scene.wait > deadline:
+                now = time.perf_counter()
+                if now + max(self.scene.wait, now - last) > deadline:
                     break
+                last = now
         except Exception as error:
             self.fail(error)
         return self

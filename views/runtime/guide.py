@@ -42,8 +42,9 @@ def current(state: State) -> tuple[Lesson, Step] | None:
         return None
     lesson = own(settings) if key == OWN else shipped().get(key)
     if lesson is None:
-        wanted = "a lesson file: load it under Lessons" if key == OWN else f"one of {', '.join(shipped())}"
-        raise InputError(f"lesson={key} needs {wanted}")
+        if key == OWN:
+            raise InputError("lesson=own needs your lesson file, which you can load under Lessons")
+        raise InputError(f"lesson must be one of {', '.join(shipped())}, not {key!r}")
     if settings[STEP] > len(lesson.steps):
         raise InputError(f"step must be from 1 to {len(lesson.steps)} in this lesson, not {settings[STEP]}")
     return lesson, lesson.steps[settings[STEP] - 1]

@@ -166,6 +166,7 @@ class State:
         """
         address = self.values.get(PIN)
         if not address:
+            self._pinned = None
             return None
         if self._pinned is None or self._pinned[0] != address:
             other = State()

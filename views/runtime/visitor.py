@@ -42,6 +42,7 @@ class Visitor:
         self._computation: Computation | None = None
         self._pinned: Computation | None = None
         self._stopped = False
+        self._redrawn = False  # whether the visitor's last move has changed a picture yet
         self._saving: Generator[float, None, File] | None = None
         self._arrival: Arrival | None = None
         self._notices: list[str] = []
@@ -61,14 +62,15 @@ class Visitor:
             self._notices, extra = [explain(error)], {"refused": True}
         computation = self._current()
         if not self._stopped:
-            computation.advance(_SLICE if more else _FIRST_SLICE)
+            computation.advance(_SLICE if more and self._redrawn else _FIRST_SLICE)
         try:
             new = self._screen(computation)
         except Exception as error:
             guide.leave(self.state)
             new = self._screen(computation.fail(error))
         change, self._sent = difference(self._sent, new), new
-        return {**change, "stopped": self._stopped, **extra}
+        self._redrawn = (more and self._redrawn) or not change["plots"] or any(map(_draws, change["plots"].values()))
+        return {**change, "stopped": self._stopped, "redrawn": self._redrawn, **extra}
 
     def _current(self) -> Computation:
         """The computation for the present state. A stop holds until the question or a setting that it read changes."""
@@ -207,6 +209,11 @@ class Visitor:
         except StopIteration as finished:
             return _download(finished.value)
         return {}
+
+
+def _draws(parts: dict[str, Any]) -> bool:
+    """Whether a change to a plot shows."""
+    return bool(set(parts) - {"alt"})
 
 
 def _download(file: File | None) -> Reply:

@@ -7,7 +7,7 @@ export class Progress {
     Object.assign(this, {root, link, status: root.querySelector(".status")})
   }
 
-  show({progress, stopped}, message) {
+  show({progress, stopped, redrawn}, message) {
     const {status, link} = this, bar = status.firstElementChild, working = progress !== null
     if (working || this.working) {
       this.root.classList.toggle("working", working)
@@ -19,7 +19,7 @@ export class Progress {
     Object.assign(this, {working, stopped})
     clearTimeout(this.timer)
     const more = () => working && !stopped && !link.queue.length && link.send({more: true})
-    if (message.more) more()
+    if (message.more || !redrawn) more()
     else this.timer = setTimeout(() => link.flying || more(), WORK_PAUSE)
   }
 
