@@ -28,15 +28,18 @@ export class Plot {
   }
 
   // Bokeh builds the plot while it is hidden, so that it is laid out and painted once, with its numbers.
+  // It insists on a place in the document, which the host may have left by then.
   async embed(slot) {
     this.size = {x: slot.clientWidth, y: slot.clientHeight}
-    this.host.hidden = true
-    const views = await Bokeh.embed.embed_item(JSON.parse(this.json), this.host)
+    const workshop = document.body.appendChild(Object.assign(document.createElement("div"), {hidden: true}))
+    const views = await Bokeh.embed.embed_item(JSON.parse(this.json), workshop)
+    workshop.remove()
     this.model = views.roots[0].model
+    if (this.removed) return // its choices may already belong to a plot with other layers
     this.models = new Map([...this.model.references()].map((model) => [model.name, model]))
     this.listen()
     this.write(this.parts)
-    this.host.hidden = false
+    this.host.append(...workshop.children)
     this.watcher.observe(this.host)
     nextPaint().then(nextPaint).then(() => (this.host.ariaBusy = "false"))
   }
@@ -69,10 +72,11 @@ export class Plot {
   }
 
   async remove() {
+    this.removed = true
+    this.watcher.disconnect()
     this.host.remove()
     await this.embedding
     await nextPaint().then(nextPaint) // the plots that take its place are painted first
-    this.watcher.disconnect()
     this.model.document.clear()
   }
 

@@ -101,6 +101,21 @@ def test_only_a_click_inside_the_axes_sets_values(visit):
     expect(tab.page.locator("#set-tau")).not_to_have_value(before[0])
 
 
+def test_a_plot_may_be_replaced_before_bokeh_has_built_it(visit):
+    tab = visit().go("survival").press("Pin to compare")
+    tab.page.evaluate("""() => {
+        const embed = Bokeh.embed.embed_item, held = new Promise((release) => (window.release = release))
+        Bokeh.embed.embed_item = (...item) => held.then(() => embed(...item))
+    }""")
+    tab.page.get_by_role("button", name="Switch between the light and dark themes").click()
+    tab.page.get_by_role("button", name="Unpin").click()
+    expect(tab.page.locator(".pinned")).to_have_count(0)
+    expect(tab.page.locator(".plot[aria-busy=true]")).to_have_count(4)
+    tab.page.evaluate("release()")
+    expect(tab.settle().page.locator(".plot")).to_have_count(4)
+    assert tab.problems == []
+
+
 def test_hovering_names_the_value(visit):
     tab = visit().go("heatmap")
     tab.page.mouse.move(*at(tab, "difference", 0.5, 0.5), steps=3)
