@@ -11,13 +11,14 @@ import numpy as np
 
 from .._support.cache import cached
 from .._support.checks import Floats, Ints
-from .departures import Locus
+from .departures import Departure, Locus
 from .estimators import Shift
 from .grids import Values, corrections
 
 ESTIMATORS = ("glass", "exact", "mean")
 SIMULATED_PER_LOCUS = 20
 """A pool of simulated loci speaks for studies of at most its size divided by this."""
+_BLURRED = 0.02  # rates that vary this much smooth out the sharp rise of the distribution at the split
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +65,7 @@ class Regime:
         logs, squares = self._logs(), (_grid(self.locus) - self.locus.tau) ** 2
         low, high = 1.0, min(most, self.most_loci)
         while True:
-            counts = np.unique(np.geomspace(low, high, 12).round())
+            counts = np.unique(np.round(low * (high / low) ** np.linspace(0, 1, 12)))
             best = int((_weights(np.exp(counts[:, None] * logs)) @ squares).argmin())
             if len(counts) == high - low + 1:
                 return int(counts[best])
@@ -103,15 +104,16 @@ class Regime:
 
 def _within_model(locus: Locus) -> Locus:
     """The locus without what neither the grid nor the correction depends on, so that these are shared."""
-    return replace(locus, departure=replace(locus.departure, migration=0, pulse=0, rate_cv=0))
+    departure = locus.departure
+    return replace(locus, departure=Departure(0, 0, departure.pulse_time, _BLURRED * (departure.rate_cv >= _BLURRED)))
 
 
 def _grid(locus: Locus) -> Floats:
-    return _times(locus.tau, locus.departure.pulse_time)
+    return _times(locus.tau, locus.departure.pulse_time, locus.departure.rate_cv >= _BLURRED)
 
 
 @cached
-def _times(tau: float, pulse_time: float) -> Floats:
+def _times(tau: float, pulse_time: float, blurred: bool) -> Floats:
     """The edges and middles of cells that shrink towards each time against which a minimum can crowd."""
 
     def powers(low: int, high: int, per_doubling: int) -> Floats:
@@ -120,8 +122,9 @@ def _times(tau: float, pulse_time: float) -> Floats:
     younger = [tau * (1 - powers(-8, -1, 6)), tau * powers(-5, -1, 4), tau * powers(-10, -5, 2), [0.0, tau]]
     if 0 < pulse_time < tau:
         younger += [[pulse_time], pulse_time + (tau - pulse_time) * powers(-12, -1, 2)]
-    older = [tau + powers(-32, -26, 2), tau + powers(-26, 4, 4), tau + powers(4, 10, 3)]
-    edges = np.unique(np.concatenate([*younger, *older]))
+    waits = np.concatenate([powers(-32, -26, 2), powers(-26, 4, 4), powers(4, 10, 3)])
+    older = tau + waits[waits > blurred * tau / 128]
+    edges = np.unique(np.concatenate([*younger, older]))
     return np.interp(np.arange(0, len(edges) - 0.9, 0.5), np.arange(len(edges)), edges)
 
 

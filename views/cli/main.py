@@ -5,11 +5,12 @@ import os
 import sys
 from collections.abc import Sequence
 
-from . import figure_command, infer_command, serve_command
+from . import figure_command, infer_command, lesson_command, serve_command
 
 _SUBCOMMANDS = {
     "infer": (infer_command, "date a species tree from gene trees"),
     "figure": (figure_command, "save a figure of the dashboard"),
+    "lesson": (lesson_command, "save a lesson as one file that needs no server"),
 }
 
 

@@ -11,7 +11,9 @@ from typing import Any
 from iglass_core._support.checks import InputError
 
 from ..export.files import figure_file
-from ..export.offline import movable, offline_page
+from ..export.lesson import lesson_page
+from ..export.offline import offline_page
+from ..export.screens import movable
 from ..kit.controls import Button, Download, Upload
 from ..kit.scene import Scene
 from ..kit.sliders import SLIDERS
@@ -143,6 +145,8 @@ class Visitor:
                 return figure_file(state, self._current(), self._scene(self._current()), name, format, fields)
             case {"save": str(slider)}:
                 self._saving = offline_page(state, self._current(), slider)
+            case {"save_lesson": True}:
+                self._saving = lesson_page(state.copy())
             case {"blank": bool()}:
                 pass
             case _:

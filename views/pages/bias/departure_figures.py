@@ -94,15 +94,13 @@ def against_loci(curves: Errors, loci: int, here: Errors, turning: int | None, u
 def best_map(root_mse: Floats, strength: Strength, value: float, loci: int, units: Units) -> f.Figure:
     """Which estimator has the least `root_mse` (strengths, estimators, `LOCUS_COUNTS`); NaN where it is not known."""
     errors, counts = root_mse[..., _MAPPED] * units.factor, np.array(LOCUS_COUNTS)[_MAPPED]
-    winners, layers = best(errors), []
+    winners, layers, values = best(errors), [], list(map(number, strength.values))
+    studies = [counted(count, "locus", "loci") for count in counts.tolist()]
     for index, (name, color) in enumerate(zip(NAMES, COLORS, strict=True)):
         y, x = np.nonzero(winners == index)
         tips = [
-            f"{counted(counts[j], 'locus', 'loci')}, {strength.label} {number(strength.values[i])}\nroot MSE: "
-            + ", ".join(
-                f"{other} {number(error)}" for other, error in zip(NAMES, errors[i, :, j].tolist(), strict=True)
-            )
-            for i, j in zip(y.tolist(), x.tolist(), strict=True)
+            f"{studies[j]}, {strength.label} {values[i]}\n{name} has a root MSE of {number(error)}"
+            for i, j, error in zip(y.tolist(), x.tolist(), errors[y, index, x].tolist(), strict=True)
         ]
         layers.append(f.boxes(x - 0.47, y - 0.46, x + 0.47, y + 0.46, color, name, tips, (0.35, 0.85, 0.6)[index]))
     rows, columns = np.arange(len(strength.values)), np.arange(len(counts))
@@ -127,7 +125,7 @@ def best_map(root_mse: Floats, strength: Strength, value: float, loci: int, unit
         "map",
         "The best estimator",
         f.Axis("loci", -0.5, len(counts) - 0.1, ticks=loci_ticks),
-        f.Axis(strength.label, -0.5, len(rows) - 0.5, ticks=dict(enumerate(map(number, strength.values)))),
+        f.Axis(strength.label, -0.5, len(rows) - 0.5, ticks=dict(enumerate(values))),
         [*layers, *marker(np.interp(np.log(loci), np.log(counts), columns), row)],
         alt="iGLASS is best near the model and with few loci. The mean-based estimate is best with many.",
         data=Data(table),

@@ -117,6 +117,11 @@ def _answer(regime: Regime, wanted: int, words: Words, units: Units) -> tuple[Sc
     return scene, loci
 
 
+def _blank_map(rows: int) -> tuple[Floats, list[bool]]:
+    """The root MSE (rows, estimators, loci), and which rows are complete."""
+    return np.full((rows, len(NAMES), len(LOCUS_COUNTS)), np.nan), [False] * rows
+
+
 def scenes(
     settings: Settings,
     departure: Departure,
@@ -128,7 +133,10 @@ def scenes(
     """The answer at the sliders, then the rows of the map, then the simulated studies if they are asked for."""
     units, pair, field = Units.of(settings), species_pair(settings), strength.control.key
     locus = Locus(settings[N_A], settings[N_B], pair.size_a, pair.size_b, settings[TAU], departure)
-    rows = np.full((len(strength.values), len(NAMES), len(LOCUS_COUNTS)), np.nan)
+    varied = [replace(locus, departure=replace(departure, **{field: value})) for value in strength.values]
+    seed = None if varied[-1].solvable else settings[SEED]
+    # The map does not depend on L or on its own control, so it stays in place while those sliders move.
+    rows, known = settings.remember("best estimator", (varied, seed), lambda: _blank_map(len(varied)))
     stages = 1 + len(rows) + 3 * settings[SIMULATED]
 
     def scene(done: float) -> Scene:
@@ -146,12 +154,16 @@ def scenes(
         spread = figures.distributions(regime, loci, np.empty((3, 0)), units)
         if regime.pool is not None:
             yield scene(len(regime.pool) / _POOL)
-    quick = not departure.flows or locus.n_a == locus.n_b == 1  # then the whole map takes no longer than a scene may
-    for index, value in enumerate(strength.values):
-        for found in _regimes(replace(locus, departure=replace(departure, **{field: value})), _MAP_POOL, settings):
-            if not quick or found.pool is not None:
+    for index, row in enumerate(varied):
+        if known[index]:
+            continue
+        for found in _regimes(row, _MAP_POOL, settings):
+            if (
+                locus.n_a * locus.n_b > 1
+            ):  # with one lineage per species, the whole map takes no longer than a scene may
                 yield scene(1 + index)
             rows[index] = found.errors(LOCUS_COUNTS).root_mse
+        known[index] = True
     yield scene(1 + len(rows))
     if settings[SIMULATED]:
         for estimates, done in _studies(locus, loci, settings[SEED]):

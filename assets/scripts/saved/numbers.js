@@ -1,0 +1,29 @@
+// Numbers as people type them, for saved pages. It follows views/kit/numbers.py, and the tests hold both to the same cases.
+
+const RAISED = "⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹", LOWERED = "-+0123456789"
+const FACTOR = /^([-+]?)\s*(?:([1-9]\d{0,2}(?:[,\s]\d{3})+(?:\.\d*)?)|((?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?))(?:\s*\^\s*([-+]?\d+))?$/
+
+function readFactor(text) {
+  const [whole, sign, grouped, plain, power = 1] = FACTOR.exec(text.trim()) ?? []
+  if (whole === undefined) return NaN
+  return (sign === "-" ? -1 : 1) * Number(grouped?.replace(/[,\s]/g, "") ?? plain.replace(",", ".")) ** Number(power)
+}
+
+// The finite number that the whole of `text` stands for, or null.
+export function readNumber(text) {
+  const lowered = (raised) => `^${[...raised].map((mark) => LOWERED[RAISED.indexOf(mark)]).join("")}`
+  const [first, ...rest] = text.replace(/[⁻⁺]?[⁰¹²³⁴-⁹]+/g, lowered).replace(/[−–]/g, "-").toLowerCase().split(/([x×*·/])/)
+  let value = readFactor(first)
+  for (let i = 0; i < rest.length; i += 2) value = rest[i] === "/" ? value / readFactor(rest[i + 1]) : value * readFactor(rest[i + 1])
+  return Number.isFinite(value) ? Number(value.toPrecision(15)) : null
+}
+
+// The same for the answer to an exercise, which may end in a percent sign or in words of its `unit`.
+export function readAnswer(text, unit) {
+  const [, number, after] = /^(.*?[\d⁰¹²³⁴-⁹.])\s*([^\d⁰¹²³⁴-⁹.]*)\.?$/s.exec(text) ?? []
+  const value = number === undefined ? null : readNumber(number)
+  if (value === null) return null
+  if (after === "%" && unit !== "%") return value / 100
+  const words = (text) => (text.toLowerCase().match(/\S+/g) ?? []).map((word) => word.replace(/s$/, ""))
+  return words(after).every((word) => words(unit).includes(word)) ? value : null
+}
