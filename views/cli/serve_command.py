@@ -22,8 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--port", type=_whole(0, 65535), default=PORT, metavar="N", help=f"default {PORT}; 0 for any free one"
     )
-    parser.add_argument("--address", default="127.0.0.1", metavar="A", help="where to listen; 0.0.0.0 serves a room")
-    parser.add_argument("--workers", type=_whole(1, 64), default=1, metavar="N", help="server processes")
+    parser.add_argument("--address", default="127.0.0.1", metavar="A", help="where to listen; 0.0.0.0 for a room")
+    parser.add_argument("--workers", type=_whole(1, 64), default=1, metavar="N", help="the number of server processes")
     parser.add_argument("--no-browser", action="store_true", help="do not open the page")
     parser.add_argument(
         "--origin",

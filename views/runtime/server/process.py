@@ -21,7 +21,7 @@ from tornado.websocket import WebSocketClosedError
 
 from .hosts import Names, listen
 
-_QUIET = 3  # seconds without a visitor's message, after which the server prepares the next view
+_QUIET = 2  # seconds without a visitor's message, after which the server prepares the next view
 
 
 def _application(names: Names) -> Any:
@@ -56,8 +56,8 @@ def _prepare() -> None:
             time.sleep(0.5)
         Visitor().reply({"open": address})
 
-    draw("")
-    draw("view=survival&tau=0&n_a=100&n_b=100")
+    for slowest_to_prepare in ("", "view=survival&tau=0&n_a=100&n_b=100", "view=parsimony"):
+        draw(slowest_to_prepare)
     for view in VIEWS.values():
         draw(f"view={view.key}")
         for question in list(view.questions)[1:]:
