@@ -3,8 +3,8 @@
 import functools
 import shutil
 import subprocess
+import sys
 import tempfile
-from collections import deque
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,13 +12,11 @@ import numpy as np
 
 from iglass_core.concatenation.patterns import caterpillar
 from iglass_core.concatenation.ranking import RankedTree, rank_patterns, rank_topologies
-from iglass_core.concatenation.recovery import simulate_recovery
 from iglass_core.concatenation.topologies import topologies
-from iglass_core.concatenation.zones import zone_map
 from iglass_core.simulate.alignments import simulate_alignment
 from iglass_core.site_patterns import PATTERNS, pattern_index
 
-from .common import Row, seconds
+from .common import Row, earlier, seconds
 
 TREE, THETA = caterpillar(0.03), 0.01
 
@@ -41,23 +39,41 @@ def _against_iqtree(sites: int, target: float | None) -> Row:
         return Row(work, ours, "IQ-TREE", seconds(lambda: subprocess.run(command, check=True)), target)
 
 
-def _slider_move(beta: float, theta: float) -> float:
-    """The mean time of a ranking at a new θ."""
-    thetas = theta * np.linspace(1, 1.01, 20)
-    return seconds(lambda: [rank_topologies(caterpillar(beta), theta) for theta in thetas]) / len(thetas)
+# Runs in this checkout and in an earlier one, so it uses only documented names. It prints the seconds taken.
+_TIMED = """
+import time, numpy as np
+from iglass_core.concatenation.patterns import caterpillar
+from iglass_core.concatenation.ranking import rank_topologies
+from iglass_core.concatenation.recovery import simulate_recovery
+from iglass_core.concatenation.zones import zone_map
+rank_topologies(caterpillar(0.5), 0.001)
+start = time.perf_counter()
+for k in range({repeats}):
+    for _ in {work}: pass
+print((time.perf_counter() - start) / {repeats})
+"""
 
 
-def _drained(pieces: Iterator[object]) -> float:
-    return seconds(lambda: deque(pieces, maxlen=1), repeats=1)
+def _against_earlier(name: str, work: str, repeats: int = 1, target: float | None = None) -> Row:
+    """The mean time to run through the iterable `work`, for k = 0, 1 …, each version in a process of its own."""
+
+    def timed(python: str) -> float:
+        command = [python, "-P", "-c", _TIMED.format(work=work, repeats=repeats)]
+        return float(subprocess.run(command, check=True, capture_output=True, text=True).stdout)
+
+    ours, python = timed(sys.executable), earlier("python")
+    return Row(name, ours, "earlier version", timed(python), target) if python else Row(name, ours)
 
 
 def measure() -> Iterator[Row]:
     yield _against_iqtree(1_000_000, target=5)
     yield _against_iqtree(20_000, target=None)
     yield Row("exact ranking, cache emptied", seconds(lambda: rank_topologies(TREE, THETA), repeats=9))
-    yield Row("exact ranking at a new θ, β = 0.03, θ = 0.01", _slider_move(0.03, THETA))
-    yield Row("exact ranking at a new θ near saturation, β = 1, θ = 2", _slider_move(1, 2))
-    yield Row("zone map of 19 × 16 cells", _drained(zone_map(np.geomspace(0.001, 1, 19), np.geomspace(1e-4, 10, 16))))
+    for beta, theta, target in ((0.03, THETA, 1), (1, 2, 2), (3, 0.5, 2)):
+        name = f"exact ranking at a new θ{' near saturation' * (target > 1)}, β = {beta}, θ = {theta}"
+        yield _against_earlier(name, f"rank_topologies(caterpillar({beta}), {theta} * (1 + k / 2000))", 10, target)
+    zones = "zone_map(np.geomspace(0.001, 1, 19), np.geomspace(1e-4, 10, 16))"
+    yield _against_earlier("zone map of 19 × 16 cells", zones, target=2)
     for genes, sites in ((10_000, 500), (100_000, 1), (10_000, 10_000)):
-        work = f"recovery, 40 data sets of {genes:,} genes of length {sites:,}"
-        yield Row(work, _drained(simulate_recovery(TREE, THETA, genes, sites)))
+        name = f"recovery by all methods, 40 data sets of {genes:,} genes of length {sites:,}"
+        yield _against_earlier(name, f"simulate_recovery(caterpillar(0.03), {THETA}, {genes}, {sites})")

@@ -10,13 +10,13 @@ from .._support.checks import Floats, real, reals
 from ..site_patterns import TAXA, THETA_RANGE, check_states, six_taxa
 from ..species_tree import SpeciesTree
 from .patterns import pattern_probabilities
-from .ranking import rank_topologies
+from .ranking import Ranking, rank_topologies
 from .topologies import true_index
 from .zones import parsimony_rival
 
 
 def claim1_bounds(parsimony: ArrayLike, constant: ArrayLike, states: int = 4) -> tuple[Floats, Floats]:
-    """Lower and upper bounds on a tree's loss ℒ = −(log-likelihood a site) − log r.
+    """Lower and upper bounds on a tree's loss ℒ = −(log-likelihood per site) − log r.
 
     With n = 6, ℒ ≥ −P·log(P/((r − 1)f₀)) − (1 − f₀)·n·log r if P ≤ f₀; otherwise the lower bound is NaN.
     And ℒ ≤ −P·log(q/(r − 1)) − 2n·log(1 − q) for any q in (0, 1), of which q = P/(P + 2n) is the best.
@@ -24,7 +24,7 @@ def claim1_bounds(parsimony: ArrayLike, constant: ArrayLike, states: int = 4) ->
     Parameters
     ----------
     parsimony
-        P, the tree's changes a site.
+        P, the tree's changes per site.
     constant
         f₀, the share of constant sites.
 
@@ -44,35 +44,39 @@ def claim1_bounds(parsimony: ArrayLike, constant: ArrayLike, states: int = 4) ->
 
 @dataclass(frozen=True, eq=False)
 class Sandwich:
-    """Each tree's loss ℒ between the bounds of Claim 1, all a site, in the order of `rank_topologies`."""
+    """Each tree's loss ℒ between the bounds of Claim 1, all per site, in the order of `rank_topologies`."""
 
     parsimony: Floats
     loss: Floats
     lower: Floats
     upper: Floats
 
+    @classmethod
+    def of(cls, rows: Ranking, species_tree: str | SpeciesTree, theta: float, states: int) -> "Sandwich":
+        """`sandwich`, for a ranking that is already at hand."""
+        scores = np.array([row.parsimony for row in rows])
+        loss = -np.array([row.log_likelihood for row in rows]) - math.log(states)
+        return cls(scores, loss, *claim1_bounds(scores, pattern_probabilities(species_tree, theta, states)[0], states))
+
 
 def sandwich(species_tree: str | SpeciesTree, theta: float, states: int = 4) -> Sandwich:
-    """Claim 1 for all 105 trees on endless data. As θ shrinks, both bounds and the loss approach P·log(1/θ).
+    """Claim 1 for all 105 trees on infinitely many genes. As θ shrinks, both bounds and the loss approach P·log(1/θ).
 
     >>> trees = sandwich("(((A:1,B:1):1,C:2):1,((D:1,E:1):1,F:2):1);", theta=0.001)
     >>> bool(((trees.lower < trees.loss) & (trees.loss < trees.upper)).all())
     True
     """
-    rows = rank_topologies(species_tree, theta, check_states(states))
-    scores = np.array([row.parsimony for row in rows])
-    loss = -np.array([row.log_likelihood for row in rows]) - math.log(states)
-    return Sandwich(scores, loss, *claim1_bounds(scores, pattern_probabilities(species_tree, theta, states)[0], states))
+    return Sandwich.of(rank_topologies(species_tree, theta, check_states(states)), species_tree, theta, states)
 
 
-def claim2_chance(genes: ArrayLike, zeta: ArrayLike, states: int = 4) -> Floats:
-    """A floor under the chance that every column's frequency is within ζ of its mean: 1 − 2rⁿ·exp(−2gζ²), or 0."""
+def claim2_probability(genes: ArrayLike, zeta: ArrayLike, states: int = 4) -> Floats:
+    """A floor under the probability that every column's frequency is within ζ of its mean: 1 − 2rⁿ·exp(−2gζ²), or 0."""
     exponent = -2 * reals("genes", genes) * reals("zeta", zeta, 0, 1) ** 2
     return np.maximum(1 - 2 * check_states(states) ** TAXA * np.exp(exponent), 0)
 
 
 def claim2_genes(zeta: ArrayLike, states: int = 4, confidence: float = 0.95) -> Floats:
-    """The genes at which `claim2_chance` reaches `confidence`. The paper's last step takes ζ = θ².
+    """The genes at which `claim2_probability` reaches `confidence`. The paper's last step takes ζ = θ².
 
     >>> print(f"{claim2_genes(0.01**2):.3g}")
     6e+08
@@ -89,6 +93,6 @@ def genes_demanded(species_tree: str | SpeciesTree, theta: float, states: int = 
     """
     tree, states = six_taxa(species_tree), check_states(states)
     real("confidence", confidence, 0, 1, exclusive=True)
-    chances = pattern_probabilities(tree, real("theta", theta, *THETA_RANGE), states)
-    gap = abs(parsimony_rival(chances, true_index(tree))[1])
+    probabilities = pattern_probabilities(tree, real("theta", theta, *THETA_RANGE), states)
+    gap = abs(parsimony_rival(probabilities, true_index(tree))[1])
     return float(claim2_genes(gap / (2 * TAXA * states**TAXA), states, confidence)) if gap else math.inf

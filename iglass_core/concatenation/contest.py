@@ -26,7 +26,7 @@ from .patterns import MAX_BETA, caterpillar, characters, colouring, pattern_prob
 from .topologies import away, topologies
 
 GENE_TREES = 8_000
-"""The gene trees that are averaged over by default. The probabilities then have a standard error below 0.005."""
+"""The gene trees that are averaged over by default. The probabilities then have a standard error below 0.01."""
 
 _SETTLED = 5.5  # standard deviations from 0, beyond which the sign of D is taken as certain
 _CUT_SETS = np.arange(2**EDGES)

@@ -25,9 +25,9 @@ class Fits:
     Attributes
     ----------
     log_likelihood : array (..., trees)
-        The mean over sites of the log of the column's chance.
+        The mean over sites of the log of the column's probability.
     lengths : array (..., trees, 9)
-        In substitutions a site, in the order of `Topology.branches`. A saturated branch is long but finite.
+        In substitutions per site, in the order of `Topology.branches`. A saturated branch is long but finite.
     """
 
     log_likelihood: Floats
@@ -35,7 +35,7 @@ class Fits:
 
 
 def frequencies_of(counts: ArrayLike, states: int | None) -> Floats:
-    """Counts or chances of the 203 patterns (last axis), checked and scaled to sum to 1."""
+    """Counts or probabilities of the 203 patterns (last axis), checked and scaled to sum to 1."""
     counts = reals("counts", counts)
     if counts.shape[-1:] != (len(PATTERNS),):
         raise InputError(f"counts must have {len(PATTERNS)} entries along the last axis, not shape {counts.shape}")
@@ -55,7 +55,7 @@ def fit_topologies(
     Parameters
     ----------
     counts : array (..., 203)
-        Counts or chances of the patterns, for one data set or many.
+        Counts or probabilities of the patterns, for one data set or many.
     states
         From 2 to 20.
     trees : array (..., m), optional

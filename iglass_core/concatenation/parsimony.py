@@ -85,13 +85,20 @@ def informative_splits() -> tuple[Split, ...]:
     return tuple(sorted(splits, key=lambda split: (len(split.side), split.side)))
 
 
-def split_chances(theta: ArrayLike) -> Floats:
-    """The chance of each of the 25 `informative_splits` (last axis) under Ewens' formula.
+def _probabilities(theta: ArrayLike, beta: float, states: int | None) -> Floats:
+    beta = real("beta", beta, 0, MAX_BETA)
+    return ewens(theta) if beta == 0 and states is None else pattern_probabilities(caterpillar(beta), theta, states)
 
-    >>> (split_chances(1e-6)[[0, -1]] / 1e-6).round(4).tolist()  # θ/20 and θ/30 to first order
+
+def split_probabilities(theta: ArrayLike, beta: float = 0.0) -> Floats:
+    """The probability per site of each of the 25 `informative_splits` (last axis), with infinite alleles.
+
+    The species tree is Z, with nodes at β, 2β … 5β coalescent units. At β = 0 this is Ewens' formula.
+
+    >>> (split_probabilities(1e-6)[[0, -1]] / 1e-6).round(4).tolist()  # θ/20 and θ/30 to first order
     [0.05, 0.0333]
     """
-    return ewens(theta)[..., [split.pattern for split in informative_splits()]]
+    return _probabilities(theta, beta, None)[..., [split.pattern for split in informative_splits()]]
 
 
 def tallies(shape: str) -> dict[tuple[int, int], int]:
@@ -109,7 +116,7 @@ def parsimony_gap(theta: float, beta: float = 0.0, states: int | None = None) ->
 @overload
 def parsimony_gap(theta: ArrayLike, beta: float = 0.0, states: int | None = None) -> Floats: ...
 def parsimony_gap(theta: ArrayLike, beta: float = 0.0, states: int | None = None) -> float | Floats:
-    """E[P_Z − P_Y], in changes a site, when Z is the species tree. Where it is positive, parsimony prefers Y.
+    """E[P_Z − P_Y], in changes per site, when Z is the species tree. Where it is positive, parsimony prefers Y.
 
     Y is ((A,B),(C,D),(E,F)) and Z is (((((A,B),C),D),E),F). At β = 0 with infinite alleles the gap is
     2θ(1 − θ)/((θ + 1)(θ + 2)(θ + 3)(θ + 4)(θ + 5)), or θ/60 to first order.
@@ -117,7 +124,7 @@ def parsimony_gap(theta: ArrayLike, beta: float = 0.0, states: int | None = None
     Parameters
     ----------
     theta
-        4Nₑμ a site, from 1e-8 to 10,000: a number or an array.
+        4Nₑμ per site, from 1e-8 to 10,000: a number or an array.
     beta
         Z's nodes lie at β, 2β … 5β coalescent units.
     states
@@ -128,7 +135,5 @@ def parsimony_gap(theta: ArrayLike, beta: float = 0.0, states: int | None = None
     >>> round(parsimony_gap(0.1), 7), round(parsimony_gap(0.01, beta=0.1, states=4), 7)
     (0.0012021, -0.0001136)
     """
-    beta = real("beta", beta, 0, MAX_BETA)
-    chances = ewens(theta) if beta == 0 and states is None else pattern_probabilities(caterpillar(beta), theta, states)
-    gap = chances @ (shape_scores("Z") - shape_scores("Y"))
+    gap = _probabilities(theta, beta, states) @ (shape_scores("Z") - shape_scores("Y"))
     return gap if gap.ndim else float(gap)

@@ -1,4 +1,4 @@
-"""Exact chances of the site patterns under the multispecies coalescent.
+"""Exact probabilities of the site patterns under the multispecies coalescent.
 
 Going back in time, a pair of lineages merges at rate 1/size, and a mutation (rate θ/2) closes a lineage: its
 descendants are one allele. A clade's state is a partition of its taxa into open and closed blocks. Either event
@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._support.cache import cached
 from .._support.checks import Floats, Ints, real, reals
 from ..site_patterns import (
     BLOCKS,
@@ -60,14 +61,14 @@ def scaled(species_tree: str | SpeciesTree, factor: float) -> SpeciesTree:
 
 
 def ewens(theta: ArrayLike) -> Floats:
-    """The chance of each pattern for six lineages of one population, with infinite alleles.
+    """The probability of each pattern for six lineages of one population, with infinite alleles.
 
-    A pattern with blocks of sizes n_1 … n_k has chance θ^k · ∏(n_i − 1)! / (θ(θ + 1) … (θ + 5)).
+    A pattern with blocks of sizes n_1 … n_k has probability θ^k · ∏(n_i − 1)! / (θ(θ + 1) … (θ + 5)).
 
     Parameters
     ----------
     theta
-        4Nₑμ a site: a number or an array. The result has one more axis, of length 203.
+        4Nₑμ per site: a number or an array. The result has one more axis, of length 203.
 
     Examples
     --------
@@ -86,14 +87,14 @@ def characters(states: int) -> Floats:
 
 
 def colouring(states: int) -> Floats:
-    """Entry (i, j): the chance of one given column of pattern j, if each block of pattern i takes a random state."""
+    """Entry (i, j): the probability of one given column of pattern j, if each block of pattern i draws a state."""
     return REFINES * (float(states) ** -BLOCKS)[:, None]
 
 
 def pattern_probabilities(
     species_tree: str | SpeciesTree, theta: ArrayLike, states: int | None = 4, scale: ArrayLike = 1.0
 ) -> Floats:
-    """The chance of each of the 203 `PATTERNS` at one site, with one lineage a species and the species sorted by name.
+    """The probability of each of the 203 `PATTERNS` at one site, with one lineage per species, sorted by name.
 
     With r states, this is the infinite-alleles model at θ·r/(r − 1), with a random state for each allele.
 
@@ -102,7 +103,7 @@ def pattern_probabilities(
     species_tree
         A rooted tree of six species, with lengths in coalescent units.
     theta
-        4Nₑμ a site, in a population of size 1: a lineage changes state at rate θ/2.
+        4Nₑμ per site, in a population of size 1: a lineage changes state at rate θ/2.
     states
         From 2 to 20, or None for infinite alleles.
     scale
@@ -115,60 +116,68 @@ def pattern_probabilities(
     """
     tree = six_taxa(species_tree)
     rate, scale = np.broadcast_arrays(check_theta(theta), reals("scale", scale, 0, MAX_BETA))
-    if states is not None:
-        states = check_states(states)
-        rate = rate * states / (states - 1)
-    chances = np.empty((rate.size, len(PATTERNS)))
+    states = None if states is None else check_states(states)
+    probabilities = np.empty((rate.size, len(PATTERNS)))
     for start in range(0, rate.size, _BATCH):
         part = slice(start, start + _BATCH)
-        chances[part] = _alleles(tree, rate.flat[part], scale.flat[part])
-    if states is not None:
-        chances = chances @ colouring(states) * characters(states)
-    return chances.reshape(*rate.shape, len(PATTERNS))
+        probabilities[part] = _patterns(tree, tuple(rate.flat[part].tolist()), tuple(scale.flat[part].tolist()), states)
+    return probabilities.reshape(*rate.shape, len(PATTERNS))
+
+
+@cached
+def _patterns(tree: SpeciesTree, theta: tuple[float, ...], scale: tuple[float, ...], states: int | None) -> Floats:
+    if states is None:
+        return _alleles(tree, np.array(theta), np.array(scale))
+    return (
+        _alleles(tree, np.array(theta) * states / (states - 1), np.array(scale))
+        @ colouring(states)
+        * characters(states)
+    )
 
 
 def _alleles(tree: SpeciesTree, theta: Floats, scale: Floats) -> Floats:
-    """The infinite-alleles patterns, a row for each setting."""
-    count = np.arange(TAXA + 1)
-    merging = (count * (count - 1) / 2)[:, None] / np.array(tree.sizes)[:, None, None]  # node, open blocks, setting
-    closing = count[:, None] * theta / 2
-    lengths = np.array([tree.heights[up] - tree.heights[node] for node, up in enumerate(tree.parent[:-1])])
-    survivors = list(_death_process((merging[:-1] + closing) * lengths[:, None, None] * scale))
-    survivors.append(np.broadcast_to((count == 0)[:, None], survivors[0].shape))  # the root's branch has no end
+    """The infinite-alleles patterns, a row for each setting. The clades' states are carried up to the root."""
+    rates, survivors = _events(tree, theta, scale)
     below: list[tuple[list[int], Floats]] = []
     for node, pair in enumerate(tree.children):
         if pair:
             (left, first), (right, second) = below[pair[0]], below[pair[1]]
-            tips = left + right
-            chances = np.zeros((len(_states(len(tips))), len(theta)))
-            chances[_joined(len(left), len(right))] = first[:, None] * second
+            tips, entering = left + right, np.zeros((len(_states(len(left + right))), len(theta)))
+            entering[_joined(len(left), len(right))] = first[:, None] * second
         else:
             tips = [taxa(tree).index(tree.names[node])]
-            chances = np.outer([bool(opened) for opened, _ in _states(1)], np.ones_like(theta))
-        below.append(
-            (tips, _climb(len(tips), chances, merging[node] + closing, tree.sizes[node], theta, survivors[node]))
-        )
-    tips, chances = below[-1]
-    return chances[pattern_index(PATTERNS[:, tips])].T
+            entering = np.outer([bool(opened) for opened, _ in _states(1)], np.ones_like(theta))
+        below.append((tips, _climb(len(tips), entering, rates[node], tree.sizes[node], theta, survivors[node])))
+    tips, final = below[-1]
+    return final[pattern_index(PATTERNS[:, tips])].T
 
 
-def _climb(n: int, chances: Floats, rates: Floats, size: float, theta: Floats, survivors: Floats) -> Floats:
+def _events(tree: SpeciesTree, theta: Floats, scale: Floats) -> tuple[Floats, list[Floats]]:
+    """For the branch above each node: the rate of events (open blocks, setting), and its `_death_process`."""
+    count = np.arange(TAXA + 1)[:, None]
+    rates = count * (count - 1) / 2 / np.array(tree.sizes)[:, None, None] + count * theta / 2
+    lengths = np.array([tree.heights[up] - tree.heights[node] for node, up in enumerate(tree.parent[:-1])])
+    survivors = list(_death_process(rates[:-1] * lengths[:, None, None] * scale))
+    return rates, [*survivors, np.broadcast_to(count == 0, survivors[0].shape)]  # the root's branch has no end
+
+
+def _climb(n: int, probabilities: Floats, rates: Floats, size: float, theta: Floats, survivors: Floats) -> Floats:
     """Carry the states of a clade of n taxa to the top of its branch, by Horner's rule in the number of events."""
     opened, merges, closures = _moves(n)
     wait = np.zeros_like(rates)
     wait[1:] = 1 / rates[1:]
     wait = wait[opened]
-    top = np.zeros_like(chances)
+    top = np.zeros_like(probabilities)
     for events in range(n, -1, -1):
         top *= wait
         top = merges @ top / size + closures @ top * (theta / 2)
         first = np.searchsorted(opened, events)
-        top[first:] += chances[first:] * survivors[opened[first:], opened[first:] - events]
+        top[first:] += probabilities[first:] * survivors[opened[first:], opened[first:] - events]
     return top
 
 
 def _death_process(rates: Floats) -> Floats:
-    """Entry (branch, k, j, setting): the chance that k become j in unit time, if k falls at ``rates[branch, k]``.
+    """Entry (branch, k, j, setting): the probability that k become j in unit time, if k falls at ``rates[branch, k]``.
 
     A Taylor series of the shifted generator, then squaring, so that no term is negative.
     """

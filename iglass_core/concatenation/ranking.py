@@ -30,9 +30,9 @@ class RankedTree:
     newick
         The tree without lengths, hung from the last species by name.
     log_likelihood
-        The maximised log-likelihood a site; None with infinite alleles.
+        The maximised log-likelihood per site; None with infinite alleles.
     parsimony
-        Changes a site.
+        Changes per site.
     shape
         "Y" (three cherries) or "Z" (two).
     is_true
@@ -42,7 +42,7 @@ class RankedTree:
     index
         Its place in `topologies`.
     lengths
-        The nine fitted lengths in substitutions a site, as `Topology.newick` takes them; None with infinite alleles.
+        The nine fitted lengths in substitutions per site, as `Topology.newick` takes them; None with infinite alleles.
     """
 
     newick: str
@@ -60,14 +60,14 @@ Ranking = tuple[RankedTree, ...]
 
 
 def rank_topologies(species_tree: str | SpeciesTree, theta: float, states: int | None = 4) -> Ranking:
-    """All 105 trees as an endless concatenated alignment would rank them, likeliest first.
+    """All 105 trees as an infinitely long concatenated alignment would rank them, likeliest first.
 
     Parameters
     ----------
     species_tree
         A rooted tree of six species in Newick, with lengths in coalescent units.
     theta
-        4Nₑμ a site, from 1e-8 to 10,000.
+        4Nₑμ per site, from 1e-8 to 10,000.
     states
         From 2 to 20, or None for infinite alleles: there is then no likelihood, and the rows go by parsimony.
 
@@ -109,7 +109,7 @@ def _expected(
 
 
 def rank_patterns(counts: ArrayLike, states: int | None = 4, species_tree: str | SpeciesTree | None = None) -> Ranking:
-    """Rank the trees on the counts or chances of the 203 patterns, such as `Alignment.pattern_counts`.
+    """Rank the trees on the counts or probabilities of the 203 patterns, such as `Alignment.pattern_counts`.
 
     `species_tree` gives the names, in sorted order, and the true tree; without it they are A to F and none is true.
     Tied trees are given one value, and follow the order of `topologies`.

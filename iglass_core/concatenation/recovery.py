@@ -43,7 +43,7 @@ class Recovery:
     wins
         For each method, the data sets in which it found the true tree; a tie of k trees counts 1/k. With infinite
         alleles "likelihood" is left out. "verdict" counts those in which parsimony orders the true tree and its best
-        rival as endless data would: the event that `genes_demanded` guarantees.
+        rival as infinite data would: the event that `genes_demanded` guarantees.
     progress
         The share of the work that is done.
     """
@@ -59,7 +59,7 @@ class Recovery:
         return self.replicates + self.ahead * (one_of("method", method, self.wins) != "likelihood")
 
     def chance(self, method: str) -> Floats:
-        """The share of the data sets that were won; NaN where there is none yet."""
+        """The share of the data sets in which the method succeeded; NaN where there is none yet."""
         judged = self.judged(method)
         return self.wins[method] / np.where(judged, judged, np.nan)
 
@@ -108,9 +108,9 @@ def simulate_recovery(
     species_tree
         A rooted tree of six species, with lengths in coalescent units.
     theta
-        4Nₑμ a site.
+        4Nₑμ per site.
     genes, sites
-        The most genes, up to 100,000, and the sites a gene, up to 10,000.
+        The most genes, up to 100,000, and the sites per gene, up to 10,000.
     states
         From 2 to 20, or None for infinite alleles.
     replicates
@@ -212,11 +212,13 @@ class _Experiment:
             for done in range(0, more, step):
                 data.add(self.model, min(step, more - done), self.rng)
                 self.work += sets * min(step, more - done)
-                yield self._tally()
+                if done + step < more:
+                    yield self._tally()
             for name in self.wins.keys() - {"likelihood"}:
                 self.wins[name][level] += self._judge(name, data).sum()
             self.ahead[level] += sets
             waiting.append((level, data.counts.copy()))
+            yield self._tally()
             while waiting and self.genes[level] >= min(_FEW_GENES, self.genes[-1]):
                 yield from self._complete(*waiting.pop(0))
 

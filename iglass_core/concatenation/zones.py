@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from .._support.cache import cached
 from .._support.checks import Floats, InputError, Ints, one_of, real, reals
-from .._support.steps import Steps, showing
+from .._support.steps import Steps, finish, showing
 from ..site_patterns import PATTERNS, THETA_RANGE, check_states, check_theta, six_taxa
 from ..species_tree import SpeciesTree
 from .fitting.batch import Batch
@@ -40,9 +40,9 @@ class ZoneMap:
     betas, thetas
         The factors on the tree's branch lengths, and the values of θ.
     parsimony
-        In changes a site.
+        In changes per site.
     likelihood
-        In log-likelihood a site; None with infinite alleles.
+        In log-likelihood per site; None with infinite alleles.
     progress
         The share of the cells that are complete.
     """
@@ -89,7 +89,7 @@ def zone_map(
     betas
         Rising factors on the tree's branch lengths. For the caterpillar, its nodes then lie at β, 2β … 5β.
     thetas
-        Rising values of 4Nₑμ a site. The grid may have 10,000 cells.
+        Rising values of 4Nₑμ per site. The grid may have 10,000 cells.
     states
         From 2 to 20, or None for infinite alleles.
     species_tree
@@ -161,19 +161,25 @@ class Failure:
 
 def failures(
     method: str, betas: ArrayLike, theta: float, states: int | None = 4, species_tree: str | SpeciesTree | None = None
-) -> Steps[tuple[Failure, ...]]:
+) -> tuple[Failure, ...]:
     """Solve for the ranges of β in which "likelihood" or "parsimony" fails at one θ.
 
     The leads are computed at `betas`, and each change of sign is then solved to about four digits. The other
-    arguments are those of `zone_map`. The generator pauses every few milliseconds, and returns the ranges.
+    arguments are those of `zone_map`.
 
     Examples
     --------
-    >>> from iglass_core._support.steps import finish
-    >>> (failure,) = finish(failures("parsimony", [0, 0.1, 1], theta=0.01))
+    >>> (failure,) = failures("parsimony", [0, 0.1, 1], theta=0.01)
     >>> failure.low, round(failure.high, 4)
     (None, 0.061)
     """
+    return finish(failures_in_steps(method, betas, theta, states, species_tree))
+
+
+def failures_in_steps(
+    method: str, betas: ArrayLike, theta: float, states: int | None, species_tree: str | SpeciesTree | None
+) -> Steps[tuple[Failure, ...]]:
+    """`failures` as a generator that pauses every few milliseconds, for callers that must stay responsive."""
     tree = caterpillar(1.0) if species_tree is None else six_taxa(species_tree)
     states = None if states is None else check_states(states)
     one_of("method", method, ["parsimony"] + ["likelihood"] * (states is not None))

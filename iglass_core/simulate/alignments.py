@@ -32,8 +32,8 @@ if TYPE_CHECKING:
 
 MAX_GENES = 100_000
 MAX_GENE_SITES = 10_000
-MAX_SITES = 2_000_000
-"""The most sites in an alignment that is written out: 12 MB of FASTA."""
+MAX_SITES = 5_000_000
+"""The most sites in an alignment that is written out: 30 MB of FASTA."""
 
 _NODES = 2 * TAXA - 1
 _CODES = {2: ("01", "JC2"), 4: ("ACGT", "JC"), 20: ("ARNDCQEGHILKMFPSTWYV", "Poisson")}
@@ -41,7 +41,7 @@ _CODES = {2: ("01", "JC2"), 4: ("ACGT", "JC"), 20: ("ARNDCQEGHILKMFPSTWYV", "Poi
 
 @dataclass(frozen=True, eq=False)
 class Genes:
-    """Gene trees with one lineage a species. Tips are nodes 0 to 5; children come before parents, and the root last.
+    """Gene trees with one lineage per species. Tips are nodes 0 to 5; children come before parents, and the root last.
 
     Attributes
     ----------
@@ -89,7 +89,7 @@ class Alignment:
     sequences : array (6, genes × sites)
         States from 0 to `states` − 1.
     states, sites
-        The number of states, and of sites a gene.
+        The number of states, and of sites per gene.
     """
 
     names: tuple[str, ...]
@@ -123,7 +123,7 @@ class Alignment:
         return "".join(f">{name}\n{row.tobytes().decode()}\n" for name, row in zip(names, letters, strict=True))
 
     def partitions(self) -> str:
-        """A partition file in RAxML's style, a line a gene, for ``iqtree2 -s FASTA -p FILE``."""
+        """A partition file in RAxML's style, a line per gene, for ``iqtree2 -s FASTA -p FILE``."""
         starts = enumerate(range(0, self.sequences.shape[1], self.sites), start=1)
         model = self.model
         return "".join(f"{model}, gene{gene} = {start + 1}-{start + self.sites}\n" for gene, start in starts)
@@ -139,16 +139,16 @@ def simulate_alignment(
 ) -> Alignment:
     """Evolve every site down its gene's tree under the symmetric r-state model.
 
-    Over d substitutions a site, a state ends up different with chance (1 − 1/r)·(1 − exp(−d·r/(r − 1))).
+    Over d substitutions per site, a state ends up different with probability (1 − 1/r)·(1 − exp(−d·r/(r − 1))).
 
     Parameters
     ----------
     species_tree
         A rooted tree of six species, with lengths in coalescent units.
     theta
-        4Nₑμ a site: a time t is t·θ/2 substitutions a site.
+        4Nₑμ per site: a time t is t·θ/2 substitutions per site.
     genes, sites
-        Up to 100,000 genes, of up to 10,000 sites each, and 2,000,000 sites in all.
+        Up to 100,000 genes, of up to 10,000 sites each, and 5,000,000 sites in all.
     states
         From 2 to 20.
 

@@ -10,7 +10,7 @@ from .gene_trees import simulate_gene_trees
 def fewest_differences(
     tree: SpeciesTree, n_a: int, n_b: int, theta: float, sites: int, loci: int, rng: np.random.Generator
 ) -> Ints:
-    """One count a locus, for a tree of two species. Memory is about loci × (n_a + n_b) × sites / 2 bytes.
+    """One count per locus, for a tree of two species. Memory is about loci × (n_a + n_b) × sites / 2 bytes.
 
     A sequence is two planes of bits, so that whole words of sites are copied and compared at once.
     """
@@ -22,8 +22,8 @@ def fewest_differences(
     for node in reversed(range(tips, 2 * tips - 1)):
         for child in genes.children[:, node - tips].T:
             # A lineage mutates at rate θ/2, and a redrawn state is new three times in four.
-            chance = -np.expm1((heights[each, child] - heights[:, node]) * theta * 2 / 3).astype(np.float32)
-            np.less(rng.random((loci, sites), dtype=np.float32), chance[:, None], out=redrawn[:, :sites])
+            probability = -np.expm1((heights[each, child] - heights[:, node]) * theta * 2 / 3).astype(np.float32)
+            np.less(rng.random((loci, sites), dtype=np.float32), probability[:, None], out=redrawn[:, :sites])
             changes = rng.bit_generator.random_raw((loci, 2, words)) & np.packbits(redrawn, 1).view(np.uint64)[:, None]
             sequences[child, each] = sequences[node] ^ changes
     fewest = np.full(loci, sites)

@@ -16,7 +16,7 @@ def alignments(
 ) -> Iterator[NDArray[np.int8]]:
     """Jukes–Cantor sequences (tips, sites) of states 0 to 3 for each level tree, in the order of its tips.
 
-    The trees are in coalescent units, in which a lineage mutates at rate `theta`/2 a site.
+    The trees are in coalescent units, in which a lineage mutates at rate `theta`/2 per site.
     """
     sites, rng = whole("sites", sites, 1, MAX_SITES), generator(seed)
     redraws = real("theta", theta, 0, 10, exclusive=True) / 2 * 4 / 3  # a redrawn state is new three times in four
@@ -47,7 +47,7 @@ def estimate_gene_trees(
     sites : int
         The length of each locus.
     theta : float
-        4Nₑμ a site. A time t becomes about t·θ/2.
+        4Nₑμ per site. A time t becomes about t·θ/2.
     seed : int or Generator
 
     Examples

@@ -12,8 +12,8 @@ from ..coalescent.lineages import certain, thin
 from . import inversion, overshoot
 from .overshoot import HORIZON, Overshoot
 
-METHODS = ("exact", "approximate")
-ESTIMATORS = ("glass", *METHODS)
+OVERSHOOT_METHODS = METHODS = ("exact", "approximate")
+ESTIMATORS = ("glass", *OVERSHOOT_METHODS)
 _LINEAGES_AT_ONCE = 4096  # times × groups × lineages in one piece of a long array of times
 _FEW_GROUPS = 200
 
@@ -78,7 +78,7 @@ class Designs:
         return [slice(start, start + step) for start in range(0, times, step)]
 
     def shift(self, method: str, statistic: Statistic = Overshoot.mean, since: float = 0) -> Shift:
-        """A statistic of V as a function of τ ≥ `since`, tabulated until one lineage a side is all but certain."""
+        """A statistic of V as a function of τ ≥ `since`, tabulated until one lineage per side is all but certain."""
         quickest = min(self.size_a / self.n_a.max(), self.size_b / self.n_b.max())
         last = power_above(32 * max(self.size_a, self.size_b))
         panels = Panels(min(power_above(max(quickest, since) / 2), last), last)

@@ -1,7 +1,7 @@
 """The overshoot V: the time from a split to the first coalescence between its two sides at any locus.
 
 Loci are independent, so P(V ≥ v) is a product over them. One locus's factor is written exp(−v)·(1 − F(v)): the first
-part is what a single lineage a side gives, and F is the work of the other lineages. Tabulating F/v keeps the digits
+part is what a single lineage per side gives, and F is the work of the other lineages. Tabulating F/v keeps the digits
 both at the tiny v that matter when loci are many, and far out in the tail.
 
 Everything here takes batches: leading axes broadcast, and the arguments are trusted.
@@ -41,7 +41,7 @@ class Overshoot:
         within = np.minimum(v if v.ndim == 1 else v[..., None, :], 2.0**self.panels.last)
         met = within * self.panels.interpolate(self.rates, within)
         met[met > 1 - _NOISE] = 1 - 2.0**-53
-        return np.einsum("...g,...gv->...v", self.loci, np.log1p(-met)) - self.loci.sum(axis=-1, keepdims=True) * v
+        return np.einsum("...g,...gv->...v", self.loci, np.log1p(-met) - v[..., None, :])
 
     def survival(self, v: Floats) -> Floats:
         """P(V ≥ v) for `v` (..., points)."""
@@ -56,7 +56,8 @@ class Overshoot:
         """E[V^order] = ∫ order · v^(order−1) · P(V ≥ v) dv."""
         first = min(self.panels.first, power_above(1 / self.initial_rate.max(initial=1.0)))
         v, weights = doubling_rule(first, _last(self.loci))
-        return np.exp(np.maximum(self.log_survival(v), -200)) @ (order * v ** (order - 1) * weights)
+        logs = self.log_survival(v)  # the largest array of a table over τ, so it is reused
+        return np.exp(np.maximum(logs, -200, out=logs), out=logs) @ (order * v ** (order - 1) * weights)
 
     def mean(self) -> Floats:
         """E[V], the bias of GLASS."""
@@ -79,7 +80,7 @@ def _last(loci: Floats) -> int:
 
 
 def _panels(lineages: int, loci: Floats) -> Panels:
-    """Panels that resolve the first merge of `lineages` lineages a side and reach the horizon of `loci`."""
+    """Panels that resolve the first merge of `lineages` lineages per side and reach the horizon of `loci`."""
     first = power_above(2 / merge_rates(2 * lineages)[-1])
     return Panels(first, max(first, _last(loci)))
 
@@ -118,12 +119,12 @@ def _support(pmf: Floats) -> Floats:
 def exact(pmf_a: Floats, pmf_b: Floats, loci: Floats) -> Overshoot:
     """V, given the distributions (..., groups, lineages) of the lineages that reach the split on each side.
 
-    At most `MAX_SAMPLE` lineages a side may have any chance. `loci` (..., groups) counts each group's loci.
+    At most `MAX_SAMPLE` lineages per side may be possible. `loci` (..., groups) counts each group's loci.
     """
     many, few = sorted((_support(pmf_a), _support(pmf_b)), key=lambda pmf: -pmf[..., 0].size)
     most = max(many.shape[-1], few.shape[-1])
     if most > MAX_SAMPLE:
-        raise InputError(f"the exact overshoot takes at most {MAX_SAMPLE} lineages a side, not {most}")
+        raise InputError(f"the exact overshoot takes at most {MAX_SAMPLE} lineages per side, not {most}")
     size = min(2 ** power_above(most), MAX_SAMPLE)
     panels = _panels(size, loci)
     nodes = len(panels.nodes)

@@ -54,7 +54,7 @@ def plan_study(
     """Yield, for one sample size after another, the study with the fewest loci that reaches a target error.
 
     A study costs `locus_cost` × loci + `individual_cost` × 2 × individuals. The cheapest of all studies of up to 100
-    individuals a species and 100,000 loci is among those yielded; none is yielded if none reaches the target.
+    individuals per species and 100,000 loci is among those yielded; none is yielded if none reaches the target.
 
     Parameters
     ----------

@@ -1,6 +1,4 @@
-"""The numbers in the views of two species, and in the parsimony view."""
-
-import re
+"""The numbers in the views of two species."""
 
 import numpy as np
 import pytest
@@ -85,39 +83,3 @@ def test_figures_4_and_5_put_each_cell_in_its_place():
     assert at == {"tau": 0.1, "L": 50, "n_a": 15, "n_b": 20}
     pair = SpeciesPair(15, 20, 50)
     assert value == pytest.approx(pair.error(0.1).mse / pair.error(0.1, "glass").mse)
-
-
-def test_a_density_and_its_mass_at_zero_add_up():
-    result = draw(view="bias", tau=0.02, L=3, n_a=1, n_b=1)
-    curve, bar = (
-        layer(result, "distributions", "iGLASS").columns,
-        layer(result, "distributions", "exactly 0 (area = chance)").columns,
-    )
-    mass = (bar["x1"][0] - bar["x0"][0]) * bar["y1"][0]
-    assert mass == pytest.approx(1 - np.exp(0.06 - 1))
-    beyond = np.exp(-3 * (curve["x"][-1] + 1 / 3 - 0.02))
-    assert mass + np.trapezoid(curve["y"], curve["x"]) + beyond == pytest.approx(1, abs=1e-3)
-    assert result.scene.tables[0].rows[-1][1] == 0  # the untruncated estimator's bias
-
-
-@pytest.mark.parametrize(("loci", "words"), [(1, "overshoots.*iGLASS helps"), (50, "falls short.*iGLASS harms")])
-def test_the_sentence_names_the_regime(loci, words):
-    assert re.search(words, draw(view="bias", show="sequences", L=loci).sentence)
-
-
-def test_the_planner_finds_the_closed_form_for_an_old_split():
-    facts = draw(view="bias", show="planner", tau=10, target=0.003).scene.facts
-    assert (facts["loci"].value, facts["individuals"].value) == (334, 1)
-
-
-@pytest.mark.parametrize(("theta", "start"), [(0.9, "Yes"), (1, "At θ = 1"), (1.1, "Not")])
-def test_the_parsimony_verdict_flips_at_one(theta, start):
-    assert draw(view="parsimony", theta=theta).sentence.startswith(start)
-
-
-@pytest.mark.parametrize(
-    ("split", "changes"), [("AB", (1, 1)), ("CD", (1, 2)), ("EF", (1, 1)), ("ABC", (2, 1)), ("ACE", (3, 3))]
-)
-def test_the_trees_mark_as_many_changes_as_fitch_counts(split, changes):
-    result = draw(view="parsimony", split=split)
-    assert tuple(len(layer(result, name, "a change")) for name in ("tree_y", "tree_z")) == changes

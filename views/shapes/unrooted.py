@@ -8,6 +8,7 @@ import numpy as np
 from iglass_core._support.checks import Floats
 
 from ..kit import figures as f
+from ..kit.data import Data
 from . import tree_layout
 
 COLORS = {"Y": "approximate", "Z": "exact"}
@@ -16,11 +17,6 @@ _CHILDREN: dict[str, tree_layout.Children] = {
     "Y": (*[()] * _TIPS, (0, 1), (2, 3), (4, 5), (6, 7, 8)),
     "Z": (*[()] * _TIPS, (0, 1), (6, 2), (4, 5), (7, 3, 8)),
 }
-
-
-def shortened(name: str, limit: int = 13) -> str:
-    """`name`, without its middle if it is too long for a label."""
-    return name if len(name) <= limit else f"{name[: limit // 3]}…{name[limit // 3 + 1 - limit :]}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +54,13 @@ class Unrooted:
         lower, upper = self.lower[chosen], self.upper[chosen]
         return self.x[lower], self.y[lower], self.x[upper], self.y[upper]
 
+    def splits(self, names: Sequence[str]) -> list[str]:
+        """Each branch as the names on its two sides, such as "A, B | C, D, E, F"."""
+        return [
+            " | ".join(", ".join(sorted(names[tip] for tip in tips)) for tips in (side, set(range(_TIPS)) - side))
+            for side in self.sides
+        ]
+
     def tips(self, names: Sequence[str], colors: f.Colors, hover: Sequence[str]) -> list[f.Layer]:
         """Discs with the names inside, or dots with the names beside them if any is too long for that."""
         x, y = self.x[:_TIPS], self.y[:_TIPS]
@@ -65,9 +68,11 @@ class Unrooted:
             return [f.points(x, y, colors, tips=hover, size=28), f.text(x, y, names, "paper", size=17)]
         inner = self.upper[np.argsort(self.lower)[:_TIPS]]
         beyond = y + np.where(y >= self.y[inner], 0.3, -0.3)
-        return [f.points(x, y, colors, tips=hover), f.text(x, beyond, list(map(shortened, names)), size=13)]
+        return [f.points(x, y, colors, tips=hover), f.text(x, beyond, list(map(f.Shortened, names)), size=13)]
 
-    def figure(self, name: str, title: str, layers: Sequence[f.Layer], alt: str, margin: float = 0.7) -> f.Figure:
+    def figure(
+        self, name: str, title: str, layers: Sequence[f.Layer], data: Data, alt: str, margin: float = 0.7
+    ) -> f.Figure:
         """The layers with no axes, and `margin` round the tree."""
         across, up = (f.Axis("", along.min() - margin, along.max() + margin) for along in (self.x, self.y))
-        return f.Figure(name, title, across, up, layers, alt=alt)
+        return f.Figure(name, title, across, up, layers, data=data, alt=alt)

@@ -104,7 +104,7 @@ class SiteLikelihood:
     def expected_cuts(self, lengths: Floats, frequencies: Floats) -> Floats:
         """The probability that each branch was cut, given the data: one step of expectation–maximisation.
 
-        It is c times the mean factor by which cutting that branch changes a site's probability.
+        It is c times the mean factor by which cutting that branch changes per site's probability.
         """
         gains = np.empty_like(lengths)
         for part in batches(len(lengths), 96):

@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from iglass_core.concatenation.bounds import claim1_bounds, claim2_chance, claim2_genes, genes_demanded, sandwich
+from iglass_core.concatenation.bounds import claim1_bounds, claim2_genes, claim2_probability, genes_demanded, sandwich
 from iglass_core.concatenation.parsimony import parsimony_gap
 from iglass_core.concatenation.patterns import caterpillar
 
@@ -33,8 +33,8 @@ def test_the_lower_bound_needs_enough_constant_sites():
 def test_claim_2_is_inverted():
     genes = claim2_genes(0.01, 2, confidence=0.9)
     assert genes == math.ceil(5000 * math.log(1280))
-    assert claim2_chance(genes - 1, 0.01, 2) < 0.9 <= claim2_chance(genes, 0.01, 2)
-    assert claim2_chance(1, 0.01) == 0
+    assert claim2_probability(genes - 1, 0.01, 2) < 0.9 <= claim2_probability(genes, 0.01, 2)
+    assert claim2_probability(1, 0.01) == 0
 
 
 def test_the_genes_demanded_follow_the_gap():

@@ -2,7 +2,13 @@ import numpy as np
 import pytest
 from six_taxa import UNEVEN, fewest_changes, splits
 
-from iglass_core.concatenation.parsimony import fitch_scores, informative_splits, parsimony_gap, split_chances, tallies
+from iglass_core.concatenation.parsimony import (
+    fitch_scores,
+    informative_splits,
+    parsimony_gap,
+    split_probabilities,
+    tallies,
+)
 from iglass_core.concatenation.topologies import BRANCHES, SHAPES, index_of, topologies, true_index
 from iglass_core.site_patterns import taxa
 
@@ -33,7 +39,7 @@ def test_the_tallies_of_proposition_1():
 @pytest.mark.parametrize(("shape", "extra"), [("Y", 16 / 15), ("Z", 13 / 12)])
 def test_expected_extra_changes(shape, extra):
     costs = [split.cost(shape) - 1 for split in informative_splits()]
-    assert split_chances(1e-8) @ costs / 1e-8 == pytest.approx(extra, rel=1e-7)
+    assert split_probabilities(1e-8) @ costs / 1e-8 == pytest.approx(extra, rel=1e-7)
 
 
 @pytest.mark.parametrize("shape", SHAPES)

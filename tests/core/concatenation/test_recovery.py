@@ -63,7 +63,7 @@ def test_a_seed_repeats_and_the_tally_only_grows():
     arguments = (caterpillar(0.3), 0.05, 20, 50, None)
     steps = list(simulate_recovery(*arguments, replicates=25))
     assert "likelihood" not in steps[-1].wins
-    assert np.isnan(steps[0].chance("glass")).all()
+    assert np.isnan(steps[0].chance("glass")).tolist() == [False, True, True, True]
     assert [step.progress for step in steps] == sorted(step.progress for step in steps)
     assert (steps[-1].progress, steps[-1].replicates.tolist()) == (1, [25] * 4)
     same, other = (finished(*arguments, replicates=25, seed=seed).wins["parsimony"].tolist() for seed in (1, 2))

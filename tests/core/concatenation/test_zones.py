@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from six_taxa import THREE_CHERRIES, UNEVEN
 
-from iglass_core._support.steps import finish
 from iglass_core.concatenation.patterns import scaled
 from iglass_core.concatenation.ranking import rank_topologies
 from iglass_core.concatenation.zones import failures, zone_map
@@ -43,7 +42,7 @@ def test_the_ranking_changes_at_each_solved_edge(method, tree, theta):
             row.is_true and getattr(row, f"{method}_rank") > 1 for row in rank_topologies(scaled(tree, scale), theta)
         )
 
-    (failure,) = finish(failures(method, [0, 0.01, 0.1, 1, 10], theta, 4, tree))
+    (failure,) = failures(method, [0, 0.01, 0.1, 1, 10], theta, 4, tree)
     assert failure.low is None
     assert [wrong(failure.high * factor) for factor in (0.999, 1.001)] == [True, False]
 

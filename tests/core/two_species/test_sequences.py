@@ -93,3 +93,14 @@ def test_standard_errors_match_the_spread_over_seeds():
 
 def test_more_loci_than_were_simulated_are_left_out():
     assert final(SpeciesPair(2, 2, 1), 1, 0.01, 100, [1, 10, 100_000]).loci.tolist() == [1, 10]
+
+
+def test_the_mse_and_the_zeros_of_iglass_against_plain_draws():
+    rng, pair, (tau, theta, sites) = np.random.default_rng(3), SpeciesPair(loci=3), (0.6, 0.02, 300)
+    times = tau + rng.exponential(size=(200_000, 3))
+    fewest = rng.binomial(sites, -0.75 * np.expm1(-4 * theta * times / 3)).min(axis=1)
+    glass = -0.75 * np.log1p(-fewest / (0.75 * sites)) / theta
+    iglass = np.maximum(glass - 1 / 3, 0)
+    (found,) = sequence_bias(pair, tau, theta, sites)
+    expected = [np.mean((glass - tau) ** 2), np.mean((iglass - tau) ** 2), np.mean(iglass == 0)]
+    assert np.ravel([found.glass_mse, found.iglass_mse, found.iglass_zero]) == pytest.approx(expected, rel=0.02)

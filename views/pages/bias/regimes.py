@@ -10,7 +10,7 @@ from iglass_core.two_species.grids import Values, errors
 
 from ...kit import figures as f
 from ...kit.controls import Choice, Settings
-from ...kit.scene import Question, Scene
+from ...kit.scene import TRUE_GENE_TREES, Question, Scene
 from ...kit.sliders import TAU
 from ...kit.text import Fact
 from ...kit.theme import DIVERGING, Scale
@@ -63,7 +63,8 @@ def _sizes(label: str, values: Floats, decades: float) -> Scale:
     return Scale(label, max(low, high / 10**decades), high, log=True)
 
 
-_RATIO = Scale("iGLASS / GLASS", -1, 1, DIVERGING)
+def _ratio(measure: str) -> Scale:
+    return Scale(f"{measure} of iGLASS / GLASS", -1, 1, DIVERGING)
 
 
 def _maps(found: Moments, plane: Plane, measure: str, method: str) -> list[f.Figure]:
@@ -71,16 +72,15 @@ def _maps(found: Moments, plane: Plane, measure: str, method: str) -> list[f.Fig
     power = 2 if measure.startswith("mse") else 1
     glass, iglass = (found[name][power - 1].reshape([len(values) for values in grid]) for name in ("glass", method))
     if measure.endswith("ratio"):
-        title = f"{'MSE' if power == 2 else 'Bias'} of {NAMES[method]} over that of GLASS"
-        return [plane.figure("ratio", title, iglass / glass, _RATIO, written=True)]
+        quantity = "MSE" if power == 2 else "bias"
+        title = f"The {quantity} of {NAMES[method]}, divided by that of GLASS"
+        return [plane.figure("ratio", title, iglass / glass, _ratio(quantity), written=True)]
     if measure == "relative":
         tau = np.array([tau or np.nan for tau in grid[0]])[:, None, None, None]
         values, label = np.array([glass, iglass]) / tau, "|bias| / τ"
     else:
-        values, label = (
-            np.array([glass, iglass]) * units.factor**power,
-            units.label("MSE" if power == 2 else "|bias|", power),
-        )
+        values = np.array([glass, iglass]) * units.factor**power
+        label = units.label("MSE" if power == 2 else "|bias|", power)
     scale = _sizes(label, values, 6 * power)
     return [
         plane.figure(key, NAMES[name], v, scale)
@@ -97,7 +97,7 @@ def _figure_5(found: Moments, settings: Settings, units: Units) -> list[f.Figure
         figures.append(paper.figure(f"{key}_glass", f"The {measure} of GLASS", values, scale))
         for name in METHOD.options:
             ratio = found[name][power - 1].swapaxes(0, 1) / glass
-            figures.append(paper.figure(f"{key}_{name}", f"The {measure} ratio, {name} iGLASS", ratio, _RATIO))
+            figures.append(paper.figure(f"{key}_{name}", f"The {measure} ratio, {name} iGLASS", ratio, _ratio(measure)))
     return figures
 
 
@@ -112,12 +112,10 @@ def draw(settings: Settings) -> Iterator[Scene]:
         "mse_ratio": Fact(100 * iglass.mse / glass.mse, "%", "exact"),
     }
     sentence = (
-        "At the sliders GLASS has a bias of {glass_bias}; {name} leaves {bias_ratio} of it, and {mse_ratio} of the MSE."
+        "At the sliders, GLASS has a bias of {glass_bias}. With {name}, {bias_ratio} of that bias and {mse_ratio} of "
+        "the MSE remain."
     )
-    notes, sizes = (
-        [f"Every cell is exact. {units.note}"],
-        (settings[SIZE_A], settings[SIZE_B]),
-    )
+    notes, sizes = [f"Every cell is exact. {units.note}"], (settings[SIZE_A], settings[SIZE_B])
     if measure == "figure5":
         layout = [" ".join(f"{row}_{name}" for name in NAMES) for row in ("bias", "mse")]
         for found, progress in moments(PAPER_TIMES, FIGURE_5_LOCI, FIGURE_5_SAMPLES, sizes, list(NAMES)):
@@ -148,4 +146,5 @@ QUESTION = Question(
     draw,
     "regimes",
     (MEASURE, AXES, METHOD, *TIME_CONTROLS),
+    assumes=TRUE_GENE_TREES,
 )

@@ -3,7 +3,9 @@
 from ...kit.scene import Question
 from ...kit.sliders import LOCI, RESEED, SEED, THETA
 from . import anomaly, genes, ranking, recovery, why, zone
-from .lab import BETA, REPLICATES, SCALE, SITES, STATES, TREE
+from .alignment import ALIGNMENT
+from .lab import BETA, SCALE, STATES, TREE
+from .runs import REPLICATES, SITES
 
 _MODEL = (BETA, SCALE, STATES)
 _SIMULATED = (*_MODEL, SITES, REPLICATES, SEED, RESEED, TREE)
@@ -12,7 +14,7 @@ QUESTIONS = (
     Question(
         "ranking",
         "Ranking",
-        "Which tree do endless concatenated genes choose?",
+        "Which tree do infinitely many concatenated genes choose?",
         ranking.draw,
         "concatenation-ranking",
         (*_MODEL, ranking.PICK, TREE),
@@ -24,7 +26,7 @@ QUESTIONS = (
         "Do more genes find the true tree?",
         recovery.draw,
         "concatenation-recovery",
-        (*_SIMULATED, recovery.ALIGNMENT),
+        (*_SIMULATED, ALIGNMENT),
         {LOCI: 100_000, THETA: 0.1, BETA: 0.03, SITES: 50},
     ),
     Question(

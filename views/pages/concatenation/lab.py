@@ -1,25 +1,22 @@
-"""What the questions share: the species tree and the model on the controls, and long work that outlives a redraw."""
+"""What the questions share: the species tree and the model on the controls, and how rankings are put in words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 import numpy as np
 
 from iglass_core._support.checks import Floats, InputError
 from iglass_core.concatenation.patterns import caterpillar, scaled
 from iglass_core.concatenation.ranking import RankedTree
-from iglass_core.concatenation.recovery import Recovery, simulate_recovery
 from iglass_core.site_patterns import TAXA
 from iglass_core.species_tree import SpeciesTree
 
 from ...kit import figures as f
-from ...kit.controls import Choice, Count, Number, Settings, Text
-from ...kit.sliders import LOCI, SEED, THETA, log_stops, whole_stops
+from ...kit.controls import Choice, Number, Settings, Text
+from ...kit.data import Columns
+from ...kit.sliders import log_stops
 from ...kit.text import number
 from ...shapes.unrooted import COLORS
-
-T = TypeVar("T")
 
 TREE = Text("tree", "Species tree", hint="six species in Newick; empty for the caterpillar")
 
@@ -36,10 +33,8 @@ _NAMED = {2: "2 (binary)", 4: "4 (DNA)", 20: "20 (protein)"}
 STATES = Choice(
     "states", "States", "4", {**{str(r): _NAMED.get(r, str(r)) for r in range(2, 21)}, "infinite": "infinite alleles"}
 )
-SITES = Count("sites", "Sites", 200, 1, 10_000, whole_stops(1, 10_000), hint="a gene")
-REPLICATES = Count("replicates", "Data sets", 40, 10, 200, whole_stops(10, 200), hint="simulated", more=True)
 
-METHOD_COLORS = {"likelihood": "b", "parsimony": "a", "glass": "glass"}
+METHOD_COLORS = {"likelihood": "b", "parsimony": "a", "quartets": "accent", "glass": "glass"}
 _MAX_HEIGHT = 10**6
 
 
@@ -72,7 +67,7 @@ def _read(newick: str) -> SpeciesTree:
         raise InputError(f"the species tree must have exactly {TAXA} species, and this one has {len(tree.names)}.")
     if tree.heights[-1] > _MAX_HEIGHT:
         raise InputError(
-            f"the species tree's root is {number(tree.heights[-1])} old, and the limit is {_MAX_HEIGHT:,}. "
+            f"the species tree's root has the age {number(tree.heights[-1])}, and the limit is {_MAX_HEIGHT:,}. "
             "Give the lengths in coalescent units."
         )
     return tree
@@ -100,62 +95,35 @@ def standing(rows: Sequence[RankedTree], method: str) -> tuple[int, int]:
 
 
 def verdict(rows: Sequence[RankedTree], method: str) -> str:
-    """What the method does with endless data."""
+    """What the method does with infinitely many genes."""
     place, shared = standing(rows, method)
     return "picks a wrong tree" if place > 1 else "finds the true tree" if shared == 1 else "is left with a tie"
 
 
+def tree_columns(rows: Sequence[RankedTree]) -> Columns:
+    """The columns that say which tree each row of a table is."""
+    return {
+        "tree": [row.index + 1 for row in rows],
+        "topology": [row.newick for row in rows],
+        "shape": [row.shape for row in rows],
+        "is the true tree": [row.is_true for row in rows],
+    }
+
+
 def tree_points(x: Floats, y: Floats, rows: Sequence[RankedTree], tips: Sequence[str]) -> list[f.Layer]:
-    """A marker for each tree in the colour of its shape, and a ring round the true one."""
+    """A marker for each tree in the colour of its shape. The true tree has a ring and a name."""
     layers = []
-    for shape, name, marker, size in (("Z", "Z, two cherries", "circle", 7), ("Y", "Y, three", "diamond", 12)):
+    for shape, name, marker, size in (("Z", "Z, two cherries", "circle", 7), ("Y", "Y, three cherries", "diamond", 12)):
         own = [i for i, row in enumerate(rows) if row.shape == shape]
         layers.append(f.points(x[own], y[own], COLORS[shape], name, [tips[i] for i in own], marker=marker, size=size))
     true = [row.is_true for row in rows].index(True)
-    return [*layers, f.points(x[true], y[true], "ink", "true", ["the true tree"], marker="ring", size=18, width=2)]
+    return [
+        *layers,
+        f.points(x[true], y[true], "ink", tips=[f"the true tree\n{tips[true]}"], marker="ring", size=18, width=2),
+        f.text(x[true], y[true], ["true\n"], anchor="above", size=14),
+    ]
 
 
 def clicked(control: Number, value: float) -> float:
     """A clicked coordinate as a round value of the control."""
     return float(np.clip(float(f"{value:.2g}"), control.low, control.high))
-
-
-class Run(Generic[T]):
-    """Ever fuller results. Iterating starts from the latest, so a redraw takes up the work where it stood."""
-
-    def __init__(self, steps: Iterator[T]) -> None:
-        self._steps, self._latest = steps, next(steps)
-
-    def __iter__(self) -> Iterator[T]:
-        shown = self._latest
-        yield shown
-        for shown in self._steps:
-            self._latest = shown
-            yield shown
-        if shown is not self._latest:  # another drawing finished the work
-            yield self._latest
-
-
-def simulation(settings: Settings, tree: SpeciesTree, states: int | None) -> Run[Recovery]:
-    """This visitor's simulated data sets."""
-    inputs = (tree, settings[THETA], settings[LOCI], settings[SITES], states)
-    replicates, seed = settings[REPLICATES], settings[SEED]
-    return settings.remember(
-        "recovery",
-        (inputs, replicates, seed),
-        lambda: Run(simulate_recovery(*inputs, replicates=replicates, seed=seed)),
-    )
-
-
-def chance_layers(tally: Recovery, method: str, color: str, label: str, marker: str, nudge: float = 1) -> list[f.Layer]:
-    """A simulated chance against the number of genes, with its 95% intervals."""
-    x, chance, (low, high) = tally.genes * nudge, tally.chance(method), tally.interval(method)
-    tips = [
-        f"{label}\ngenes: {genes:,}\n{number(100 * share)}% of {count} data sets"
-        for genes, share, count in zip(tally.genes, chance, tally.judged(method), strict=True)
-    ]
-    return [
-        f.segments(x, low, x, high, color, width=1.5, alpha=0.7),
-        f.line(x, chance, color),
-        f.points(x, chance, color, label, tips, marker=marker, size=14 if marker == "diamond" else 10),
-    ]

@@ -1,105 +1,98 @@
-"""The simulated chance of finding the true tree as genes are added, and an alignment to take away."""
+"""The simulated probability of finding the true tree as genes are added."""
 
-import io
-import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from iglass_core._support.checks import InputError
-from iglass_core.concatenation.ranking import rank_topologies
-from iglass_core.concatenation.recovery import Recovery
-from iglass_core.simulate.alignments import MAX_SITES, simulate_alignment
+from iglass_core.concatenation.ranking import Ranking, rank_in_steps
+from iglass_core.concatenation.recovery import TREE_METHODS, Recovery
+from iglass_core.reading.sources import counted
 
 from ...kit import figures as f
-from ...kit.controls import Download, Settings
+from ...kit.controls import Settings
+from ...kit.data import Columns, Data
 from ...kit.scene import Scene
-from ...kit.sliders import LOCI, SEED, THETA
-from ...kit.text import Fact, counted
-from .lab import METHOD_COLORS, SITES, Species, chance_layers, methods, simulation, standing, states_of, verdict
+from ...kit.sliders import THETA
+from ...kit.text import Fact
+from .lab import METHOD_COLORS, Species, methods, standing, states_of, verdict
+from .runs import SITES, drawn, simulation, tally_layers, tally_rows
 
-#: Each method's name, marker, and shift along the axis, which keeps equal chances from hiding each other.
+#: Each method's name, marker, and shift along the axis.
 _LOOKS = {
-    "likelihood": ("concatenated likelihood", "circle", 1 / 1.07),
-    "parsimony": ("concatenated parsimony", "square", 1.07),
-    "glass": ("GLASS on the true gene trees", "diamond", 1.0),
+    "likelihood": ("concatenated likelihood", "circle", 1.06**-1),
+    "parsimony": ("concatenated parsimony", "square", 1.06),
+    "quartets": ("quartets of estimated gene trees", "triangle", 1.06**3),
+    "glass": ("GLASS on the true gene trees", "diamond", 1.06**-3),
 }
+_NOTE = (
+    "All four methods use the same genes. The quartet method has only their sequences, as a real study does; GLASS is "
+    "given their true trees. Bars are 95% intervals, and the rings for infinitely many genes are exact."
+)
 
 
-def _alignment(settings: Settings) -> tuple[str, bytes]:
-    tree, states, genes, sites = Species.of(settings).tree, states_of(settings), settings[LOCI], settings[SITES]
-    if states is None:
-        raise InputError("An alignment needs an alphabet. Choose from 2 to 20 states, in place of infinite alleles.")
-    if genes * sites > MAX_SITES:
-        raise InputError(
-            f"An alignment may have {MAX_SITES:,} sites, and {genes:,} genes of {sites:,} make {genes * sites:,}. "
-            f"Lower L to {MAX_SITES // sites:,}, or shorten the genes."
-        )
-    alignment = simulate_alignment(tree, settings[THETA], genes, sites, states, settings[SEED])
-    files = {
-        "alignment.fasta": alignment.fasta(),
-        "partitions.txt": alignment.partitions(),
-        "species-tree.nwk": tree.newick() + "\n",
-        "README.txt": f"{genes} genes of {sites} sites, with {states} states, theta = {settings[THETA]} and seed "
-        f"{settings[SEED]}.\nEach gene evolved on its own gene tree inside species-tree.nwk (coalescent units).\n"
-        f"Concatenated likelihood: iqtree2 -s alignment.fasta -m {alignment.model}\n",
-    }
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return "alignment.zip", packed.getvalue()
-
-
-ALIGNMENT = Download("alignment", "Download an alignment", _alignment, hint="FASTA and partitions, for L genes")
+def _limits(rows: Ranking, states: int | None) -> dict[str, float]:
+    """Whether each concatenation method finds the true tree from infinitely many genes. A tie is left out."""
+    standings = {method: standing(rows, method) for method in methods(states)}
+    return {method: float(place == 1) for method, (place, shared) in standings.items() if place > 1 or shared == 1}
 
 
 def _figure(tally: Recovery, limits: dict[str, float], sites: int) -> f.Figure:
-    most = int(tally.genes[-1])
-    beyond = 2.5 * most
+    shown = {method: looks for method, looks in _LOOKS.items() if method in tally.wins}
+    simulated = Data.by("method", {label: tally_rows(tally, method) for method, (label, _, _) in shown.items()})
+    exact: Columns = {"method": [shown[m][0] for m in limits], "genes": np.inf, "probability": list(limits.values())}
     layers = [
         layer
-        for method, (label, mark, nudge) in _LOOKS.items()
-        if method in tally.wins
-        for layer in chance_layers(tally, method, METHOD_COLORS[method], label, mark, nudge)
+        for method, (label, marker, nudge) in shown.items()
+        for layer in tally_layers(simulated.where("method", label), METHOD_COLORS[method], label, marker, nudge)
     ]
-    places = [beyond * _LOOKS[method][2] ** 2 for method in limits]
-    tips = [f"{_LOOKS[method][0]}\nendless genes, exact" for method in limits]
+    most = int(tally.genes[-1])
+    beyond, powers = 2.8 * most, [10**power for power in range(len(str(most)))]
+    places = [beyond * shown[method][2] ** 2 for method in limits]
+    tips = [f"{shown[method][0]}\ninfinitely many genes, exact" for method in limits]
     colors = [METHOD_COLORS[method] for method in limits]
-    powers = [10**power for power in range(len(str(most)))]
     return f.Figure(
         "recovery",
-        f"The chance of the true tree, with 95% intervals: genes of {counted(sites, 'site')}",
+        f"Finding the true tree with genes of {counted(sites, 'site')}",
         f.Axis("genes", 0.7, 1.6 * beyond, log=True, ticks={**{p: f"{p:,}" for p in powers}, beyond: "∞"}),
-        f.Axis("chance", -0.04, 1.04),
+        f.Axis("probability", -0.04, 1.04),
         [
             f.rule("edge", x=beyond / 1.6),
             *layers,
             f.points(places, list(limits.values()), colors, tips=tips, marker="ring", size=13),
         ],
+        data=Data.join([simulated, exact]),
         alt="The share of simulated data sets in which each method finds the true tree, by the number of genes.",
     )
 
 
+def _scene(tally: Recovery, rows: Ranking, species: Species, states: int | None, sites: int) -> Scene:
+    judges = methods(states)
+    facts: dict[str, Fact | str] = {"limit": verdict(rows, judges[0])}
+    sentence = "The first data sets are being simulated."
+    if len(judged := np.flatnonzero(tally.replicates)):
+        last = judged[-1]
+        facts |= {m: Fact(100 * tally.chance(m)[last], "%", "simulated") for m in (*judges, "quartets", "glass")}
+        facts |= {"genes": counted(tally.genes[last], "gene"), "sets": Fact(tally.replicates[last])}
+        sentence = (
+            f"With {{genes}}, concatenated {judges[0]} finds the true tree in {{{judges[0]}}} of {{sets}} data sets "
+            "and the quartets of estimated gene trees find it in {quartets}."
+        )
+    return Scene(
+        f"{sentence} With infinitely many genes, {judges[0]} {{limit}}.",
+        facts,
+        [_figure(tally, _limits(rows, states), sites)],
+        notes=[_NOTE if states else _NOTE.replace("four", "three"), species.note],
+        progress=tally.progress if tally.progress < 1 else None,
+        wait=0.03,
+    )
+
+
 def draw(settings: Settings) -> Iterator[Scene]:
-    species, states = Species.of(settings), states_of(settings)
-    rows, judges = rank_topologies(species.tree, settings[THETA], states), methods(states)
-    standings = {method: standing(rows, method) for method in judges}
-    limits = {method: float(place == 1) for method, (place, shared) in standings.items() if place > 1 or shared == 1}
-    notes = [
-        "The rings for endless genes are exact. All methods see the same genes, but GLASS gets their true trees, "
-        "which a real study lacks.",
-        species.note,
-    ]
-    ending = f" With endless genes, {judges[0]} {{limit}}."
-    for tally in simulation(settings, species.tree, states):
-        facts: dict[str, Fact | str] = {"limit": verdict(rows, judges[0])}
-        sentence = "Simulating the first data sets."
-        if len(judged := np.flatnonzero(tally.replicates)):
-            last = judged[-1]
-            facts |= {m: Fact(100 * tally.chance(m)[last], "%", "simulated") for m in (*judges, "glass")}
-            facts |= {"genes": counted(tally.genes[last], "gene"), "sets": Fact(tally.replicates[last])}
-            sentence = f"With {{genes}}, concatenated {judges[0]} finds it in {{{judges[0]}}} of {{sets}} data sets"
-            sentence += ", parsimony in {parsimony}" * bool(states) + " and GLASS on the true gene trees in {glass}."
-        progress = tally.progress if tally.progress < 1 else None
-        yield Scene(sentence + ending, facts, [_figure(tally, limits, settings[SITES])], notes=notes, progress=progress)
+    species, states, sites = Species.of(settings), states_of(settings), settings[SITES]
+    run = simulation(settings, species.tree, states, TREE_METHODS)
+    rows = yield from drawn(
+        rank_in_steps(species.tree, settings[THETA], states),
+        lambda early: replace(_scene(run.latest, early, species, states, sites), progress=0.0, wait=0),
+    )
+    yield from drawn(iter(run), lambda tally: _scene(tally, rows, species, states, sites))
