@@ -7,6 +7,7 @@ import urllib.request
 from importlib import metadata
 from pathlib import Path
 
+from iglass.views.api import draw
 from iglass.views.lessons.lesson_files import shipped
 from iglass.views.registry import VIEWS
 from iglass.views.runtime.computation import Computation
@@ -30,6 +31,9 @@ nodes = json.loads(subprocess.check_output([iglass, "infer", "trees.nwk", "--jso
 assert [node["glass"] for node in nodes] == [1, 2.5], nodes
 subprocess.check_call([iglass, "figure", "view=parsimony", "-o", "figure.pdf"])
 assert Path("figure.pdf").read_bytes().startswith(b"%PDF")
+subprocess.check_call([iglass, "lesson", next(iter(shipped())), "-o", "lesson.html"])
+assert b"Bokeh" in Path("lesson.html").read_bytes()
+assert draw(view="survival").holoviews().Curve.Exact.kdims[0].unit == "coalescent units"
 
 with subprocess.Popen([iglass, "--no-browser", "--port", "0"], stdout=subprocess.PIPE, text=True) as server:
     try:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from iglass_core._support.checks import InputError
+from iglass_core._support.steps import finish
 
 from .export import disk, files
 from .export.look import Look
@@ -122,9 +123,9 @@ class Result:
         format = files.format_of(path, look)
         disk.check_target(path, self._inputs)
         if format == "html":
-            from .export.offline import offline_page, run_to_end
+            from .export.offline import offline_page
 
-            _, content = run_to_end(offline_page(self._state, self._computation, slider))
+            _, content = finish(offline_page(self._state, self._computation, slider))
         else:
             _, content = files.figure_file(self._state, self._computation, self.scene, figure, format, look)
         disk.write_whole({path: content})

@@ -18,7 +18,7 @@ _STRIDE = 2**40  # random numbers set aside for each study
 
 
 @dataclass(frozen=True)
-class Studies:
+class ReplayableStudies:
     """All the studies of one seed. `samples` and `sizes` are those of A and B. Studies and loci count from 0."""
 
     tau: float

@@ -10,7 +10,7 @@ from iglass.views.runtime.computation import Computation, finished
 from iglass.views.runtime.state import State
 from iglass_core import SpeciesPair
 from iglass_core.simulate.gene_trees import simulate_gene_trees
-from iglass_core.simulate.replayable import Studies
+from iglass_core.simulate.replayable import ReplayableStudies
 from iglass_core.species_tree import SpeciesTree
 
 
@@ -35,13 +35,13 @@ def first_meeting(genes, locus=0):
     [(0, (2, 2), (1, 1), 1), (0.3, (6, 2), (4, 0.2), 1), (1, (1, 1), (1, 1), 7), (0.02, (100, 1), (1, 1), 3)],
 )
 def test_the_simulated_overshoot_follows_the_exact_curve(tau, samples, sizes, loci):
-    least = Studies(tau, samples, sizes, seed=5).least(0, 8000, 0, loci)
+    least = ReplayableStudies(tau, samples, sizes, seed=5).least(0, 8000, 0, loci)
     pair = SpeciesPair(*samples, loci, *sizes)
     assert stats.kstest(least, lambda v: 1 - pair.survival(v, tau)).pvalue > 0.01
 
 
 def test_whole_gene_trees_are_those_of_the_coalescent():
-    studies = Studies(0.4, (4, 3), (2, 0.5), seed=1)
+    studies = ReplayableStudies(0.4, (4, 3), (2, 0.5), seed=1)
     ours = [studies.gene_tree(0, locus) for locus in range(1500)]
     theirs = simulate_gene_trees(SpeciesTree.from_newick("(A:0.4[&size=2],B:0.4[&size=0.5]);"), [4, 3], 20_000, 2)
     heights, children = np.vstack([tree.heights for tree in ours]), np.vstack([tree.children for tree in ours])
@@ -55,7 +55,7 @@ def test_whole_gene_trees_are_those_of_the_coalescent():
 
 
 def test_more_loci_and_more_studies_keep_the_earlier_ones():
-    studies = Studies(0.5, (3, 5), (1, 1), seed=2)
+    studies = ReplayableStudies(0.5, (3, 5), (1, 1), seed=2)
     assert (studies.overshoots(4, 0, 500)[20:30] == studies.overshoots(4, 20, 30)).all()
     assert studies.least(2, 6, 0, 9).tolist() == [studies.overshoots(study, 0, 9).min() for study in range(2, 6)]
     glass = [scene(f"L={loci}").facts["glass"].value for loci in (1, 2, 3, 4, 104, 5000, 100_000)]

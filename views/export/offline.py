@@ -1,7 +1,6 @@
 """A view as one HTML file that opens offline, with one slider that still moves."""
 
 from iglass_core._support.checks import InputError
-from iglass_core._support.steps import finish as run_to_end  # noqa: F401
 
 from ..kit.controls import Count, Number
 from ..runtime.computation import Computation

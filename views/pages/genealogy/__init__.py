@@ -6,7 +6,7 @@ import numpy as np
 
 from iglass_core._support.checks import Floats
 from iglass_core.reading.sources import counted
-from iglass_core.simulate.replayable import Studies
+from iglass_core.simulate.replayable import ReplayableStudies
 
 from ...kit.controls import Count, Settings
 from ...kit.scene import Action, Question, Scene
@@ -33,7 +33,7 @@ def _actions(count: int, repeats: int) -> list[Action]:
     ]
 
 
-def _simulate(studies: Studies, count: int, repeats: int) -> Iterator[tuple[Floats, Floats, float]]:
+def _simulate(studies: ReplayableStudies, count: int, repeats: int) -> Iterator[tuple[Floats, Floats, float]]:
     """Ever more of the last study's overshoots, then of all the studies' least ones, with the share done."""
     block = _PIECE // (studies.width + _OVERHEAD)
     spans = [(start, min(start + block, count)) for start in range(0, count, block)]
@@ -53,7 +53,7 @@ def _simulate(studies: Studies, count: int, repeats: int) -> Iterator[tuple[Floa
 
 def draw(settings: Settings) -> Iterator[Scene]:
     units, pair, tau, count = Units.of(settings), species_pair(settings), settings[TAU], settings[LOCI]
-    studies = Studies(tau, (settings[N_A], settings[N_B]), (pair.size_a, pair.size_b), settings[SEED])
+    studies = ReplayableStudies(tau, (settings[N_A], settings[N_B]), (pair.size_a, pair.size_b), settings[SEED])
     repeats = min(settings[REPEATS], MAX_WORK // (count * (studies.width + _OVERHEAD)))
     notes = [
         "A lineage is green if it leads to A, purple if it leads to B, and plain if it leads to both. The strip “all "

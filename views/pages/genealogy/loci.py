@@ -8,7 +8,7 @@ from iglass_core import SpeciesPair
 from iglass_core._support.checks import Floats, Ints
 from iglass_core.reading.sources import counted
 from iglass_core.simulate.gene_trees import Genealogies
-from iglass_core.simulate.replayable import Studies
+from iglass_core.simulate.replayable import ReplayableStudies
 from iglass_core.species_tree import SpeciesTree
 
 from ...kit import figures as f
@@ -138,7 +138,7 @@ def _gene_trees(tubes: Tubes, trees: Iterable[Genealogies], lefts: Floats, scale
     return f.segments(x0, y0, x1, y1, colors, width=2.2 if len(genes.species) <= 40 else 1), np.array(marks)
 
 
-def figure(studies: Studies, study: int, overshoots: Floats, iglass: float, units: Units) -> f.Figure:
+def figure(studies: ReplayableStudies, study: int, overshoots: Floats, iglass: float, units: Units) -> f.Figure:
     """`overshoots` are those of the study's loci so far, and `iglass` is NaN until all are in."""
     tau, scale, count, time = studies.tau, units.factor, len(overshoots), units.label("time ago")
     shown, firsts = on_show(overshoots, sum(studies.samples)), tau + overshoots
