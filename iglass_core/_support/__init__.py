@@ -1,1 +1,1 @@
-"""The cache, argument checks and quadrature. It imports nothing else of the project."""
+"""The cache, argument checks, pausable work and numerics. It imports nothing else of the project."""

@@ -1,1 +1,1 @@
-"""Simulation of the coalescent itself. Nothing here calls the theory that it is used to check."""
+"""Simulators. They may import `species_tree`, `site_patterns` and `trees`, and never the theory that they check."""

@@ -162,6 +162,11 @@ def test_the_shading_agrees_with_the_ranking_between_the_cells():
     assert len(figure(Computation(visitor.state).advance(0).scene, "likelihood").data) == 16 * 21, "the map is kept"
     assert {"beta=0.3", "theta=0.0012"} <= set(visitor.state.address().split("&"))
     assert "finds the true tree" in reply["regions"]["sentence"]
+    for beta in (0.3, 0.4):  # at the second, the map and the edges are known, and only the ranking takes a search
+        visitor.reply({"set": {"theta": "3.21", "beta": str(beta)}})
+        *early, last = visitor.state.question.scenes(visitor.state.settings())
+        assert early
+        assert [step.progress is None for step in (*early, last)] == [False] * len(early) + [True]
 
 
 def test_with_infinite_alleles_the_zone_ends_at_theta_one():

@@ -8,7 +8,7 @@ import numpy as np
 from iglass_core._support.steps import showing
 from iglass_core.concatenation.anomaly import anomaly_threshold
 from iglass_core.concatenation.ranking import Ranking, rank_in_steps
-from iglass_core.concatenation.zones import Failure, ZoneMap, failures, failures_in_steps, zone_map
+from iglass_core.concatenation.zones import Failure, ZoneMap, failures_in_steps, zone_map
 
 from ...kit.controls import Settings
 from ...kit.scene import Scene
@@ -64,7 +64,7 @@ class _Answer:
         progress = (len(self.solved) / len(self.judges) + 9 * zones.progress) / 10
         figures = ZoneFigures(zones, factor, self.here, self.solved)
         return Scene(
-            f"At the sliders{off}, {verdicts}. At this θ, {', and '.join(ranges)}.",
+            f"At the sliders{off}, {verdicts}. At this θ, {', and '.join(ranges) or 'the edges are being solved'}.",
             facts,
             [figures.of(method) for method in self.judges],
             notes=[self._note, self.species.note],
@@ -91,16 +91,19 @@ def draw(settings: Settings) -> Iterator[Scene]:
     run = settings.remember(
         "zone", (base, factor, states), lambda: Run(zone_map(_FACTORS[factor], _THETAS, states, base))
     )
-    solved = {"parsimony": failures("parsimony", *row)}
+    solved: dict[str, Sequence[Failure]] = settings.remember("edges", (base, factor, theta, states), dict)
 
     def answer(rows: Ranking) -> _Answer:
         return _Answer(species, methods(states), (settings[factor], theta), rows, solved)
 
     rows = yield from drawn(
-        rank_in_steps(species.tree, theta, states), lambda early: replace(answer(early).scene(run.latest), wait=0)
+        rank_in_steps(species.tree, theta, states),
+        lambda early: replace(answer(early).scene(run.latest), progress=0.0, wait=0),
     )
-    if states:
-        solved["likelihood"] = yield from drawn(
-            showing(run.latest, failures_in_steps("likelihood", *row)), answer(rows).scene
-        )
+    if len(solved) < len(methods(states)):
+        waiting, found = answer(rows).scene(run.latest), {}
+        for method in methods(states):
+            yield waiting
+            found[method] = yield from showing(waiting, failures_in_steps(method, *row))
+        solved |= found
     yield from drawn(iter(run), answer(rows).scene)
