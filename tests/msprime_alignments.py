@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 import msprime
 import numpy as np
 
+from iglass_core.reading import Upload
+from iglass_core.reading.alignments import read_alignments
+
 _CODES = np.frombuffer(b"?ACMGRSVTWYHKDBN", dtype=np.uint8)
 
 
@@ -118,6 +121,17 @@ def _mutate(ancestry, study, rate, rng):
     return states
 
 
+def random_study(species, seed, **sampling):
+    """A tree that grew by splitting at random, 0.04 deep, with θ from 0.004 to 0.012."""
+    rng, living, children = np.random.default_rng(seed), list(range(species)), []
+    while len(living) > 1:
+        children.append((living.pop(rng.integers(len(living))), living.pop(rng.integers(len(living)))))
+        living.append(species + len(children) - 1)
+    times = np.cumsum(rng.exponential(1 / np.arange(species, 1, -1))) + 0.2
+    thetas = 0.004 * 3 ** rng.random(2 * species - 1)
+    return Study(tuple(children), tuple(0.04 * times / times[-1]), tuple(thetas), **sampling)
+
+
 def letters(states, unphased=False):
     """Each sequence as text. With `unphased`, each two neighbours become one sequence with IUPAC codes."""
     bits = 1 << states
@@ -133,6 +147,11 @@ def bpp_text(study, loci, unphased=False, caret=""):
         for states in loci
     )
     return "\n".join(blocks)
+
+
+def as_alignments(study, loci, unphased=False):
+    """The loci as the reader gives them. Splitting a label at "_" gives its species."""
+    return read_alignments(Upload("loci.txt", bpp_text(study, loci, unphased)))
 
 
 _FIVE = Study(

@@ -16,7 +16,7 @@ from .posterior import NormalLikelihood, draw
 from .recombination import Recombination, measure_recombination
 from .replicates import calibrate
 from .scoring import Evaluation, climb, in_coordinates
-from .screening import first_guess, lineage_paces, node_heights, too_distant
+from .screening import first_guess, node_heights, too_distant
 from .sequences.comparing import Comparison
 from .sequences.haplotypes import diploid_species
 from .sequences.substitution import Substitution
@@ -78,7 +78,7 @@ def fit_likelihood(
     rates: Floats | None = None,
     size_factors: Floats | None = None,
     theta: float | None = None,
-    branch_rates: Floats | None = None,
+    pace: Floats | None = None,
     progress: Callable[[float], None] = lambda share: None,
 ) -> Fit:
     """Estimate every split's time and its ancestor's size.
@@ -93,8 +93,8 @@ def fit_likelihood(
         Each locus's known relative rate and population size.
     theta
         If given, 4Nₑμ per site in every ancestor.
-    branch_rates : array (2n - 1,)
-        Where the clock fails, the relative rate on the branch above each node. They are taken as exact.
+    pace : array (n, n)
+        Where the clock fails, the mean relative rate along the path between each two species. It is taken as exact.
     """
     if len(children) >= MAX_SPECIES:
         raise InputError(
@@ -106,8 +106,8 @@ def fit_likelihood(
     heights = node_heights(tree, comparison, species, loci, rates[loci])
     distant = too_distant(tree, heights)
     kept, heights = loci[~distant], heights.only(~distant)
-    pace, node_paces = lineage_paces(tree, heights, branch_rates)
-    guess = first_guess(tree, heights, node_paces)
+    pace = np.ones((tree.species, tree.species)) if pace is None else pace
+    guess = first_guess(tree, heights, pace)
     owners = [species[comparison.members[locus]] for locus in kept]
     unphased = diploid_species([comparison.bases[locus] for locus in kept], owners, tree.species)
     diploid = unphased & (size_factors[kept, None] > SIZE_FACTORS["mitochondrial"])
@@ -120,7 +120,7 @@ def fit_likelihood(
     sample, kernels = prepared(at_random=True)
     tick = _ticker(progress, 12 * len(kernels) + 30)
     coordinates = _coordinates(tree, kernels, guess, theta)
-    loose = climb(kernels, coordinates, coordinates.point(guess), len(kept), tick, enough=0.4)
+    loose = climb(kernels, coordinates, coordinates.point(guess), len(kept), tick)
     p_values = _flow_p_values(coordinates, loose)
     model, coordinates = (
         coordinates.model(loose.point),
@@ -131,7 +131,7 @@ def fit_likelihood(
         sample, kernels = prepared(at_random=False)
     for kernel in kernels:
         kernel.leave_out(close)
-    best = climb(kernels, coordinates, coordinates.point(model), len(kept), tick, enough=0.2)
+    best = climb(kernels, coordinates, coordinates.point(model), len(kept), tick)
 
     groups = [kernel.triplets for kernel in kernels]
     sensitivity, variance = calibrate(coordinates, best, sample, groups, tick)
@@ -190,12 +190,12 @@ def _flow_p_values(coordinates: Coordinates, mode: Evaluation) -> Floats:
 
 def _too_close(kernels: list[Kernel], model: Model, loose: Evaluation) -> Flags:
     """The loci that need gene flow where `model` has none: contaminants, and migrants too few for the test."""
-    close = np.zeros(len(loose.by_locus), dtype=bool)
+    needy, triplets = np.zeros((2, len(loose.by_locus)))
     for kernel, with_flow in zip(kernels, loose.by_triplet, strict=True):
-        gains = with_flow - kernel.scores(model, derivatives=False).log_likelihood
-        locus = kernel.triplets.locus
-        typical = (np.bincount(locus, gains) / np.maximum(np.bincount(locus), 1))[locus]
-        close[locus[(gains > _TOO_CLOSE) & (typical > _TOO_CLOSE / 2)]] = True
+        gains, locus = with_flow - kernel.scores(model, derivatives=False).log_likelihood, kernel.triplets.locus
+        needy += np.bincount(locus, gains > _TOO_CLOSE, len(needy))
+        triplets = np.maximum(triplets, np.bincount(locus, minlength=len(needy)))
+    close = needy >= np.clip(triplets, 1, 2)
     return close & (close.mean() < 0.1)
 
 

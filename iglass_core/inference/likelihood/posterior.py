@@ -12,7 +12,8 @@ import numpy as np
 from ..._support.checks import Floats
 from .parameters import Coordinates
 
-_CHAINS, _WARM_UP, _KEPT, _LEAPS = 100, 8, 20, 5
+_CHAINS, _WARM_UP, _KEPT = 100, 8, 20
+_LEAST_VARIANCE = 0.01  # loci that are all alike have equal scores, which is no proof of precision
 
 
 class Moments:
@@ -80,6 +81,7 @@ class NormalLikelihood:
         moments = Moments(coordinates, np.tile(point, (len(point), 1)))
         self.centre = moments.values[0]
         jacobian = moments.pulled_back(np.diag(1 / self.centre))
+        variance = variance + _LEAST_VARIANCE * sensitivity
         scale = np.sqrt(np.diag(variance)) + 1e-9
         values, vectors = np.linalg.eigh(variance / scale / scale[:, None])
         whitening = (vectors / np.sqrt(np.maximum(values, 1e-9))).T / scale
@@ -105,12 +107,13 @@ def draw(likelihood: NormalLikelihood, tick: Callable[[], None]) -> Floats:
     points = start + 0.3 * rng.standard_normal((_CHAINS, len(start))) @ scale
     density, slopes = likelihood.log_posterior(points)
     kept, stride = [], 0.6 * len(start) ** -0.25
+    leaps = min(round(1.3 * len(start) ** 0.5), 16)
     for sweep in range(_WARM_UP + _KEPT):
         momentum = rng.standard_normal(points.shape)
         steps = stride * np.exp(rng.uniform(-1, 0.5, (_CHAINS, 1)))
         energy, moved, new_slopes = (momentum**2).sum(axis=1) / 2 - density, points, slopes
         with np.errstate(all="ignore"):  # a trajectory that diverges is rejected
-            for leap in range(_LEAPS):
+            for leap in range(leaps):
                 momentum += steps * (1 if leap else 0.5) * (new_slopes @ scale.T)
                 moved = moved + steps * (momentum @ scale)
                 new_density, new_slopes = likelihood.log_posterior(moved)

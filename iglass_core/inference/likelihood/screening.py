@@ -54,19 +54,26 @@ def quantiles(values: Floats, shares: list[float]) -> Floats:
     return np.nan_to_num(np.take_along_axis(ordered, (np.array(shares)[:, None] * last).astype(int), axis=0))
 
 
-def _relative_rates(tree: Branching, heights: Floats, sites: Floats) -> Floats:
-    """Each locus's heights over the usual ones, drawn towards 1 where they rest on few substitutions."""
+def _substitutions(tree: Branching, heights: Floats, sites: Floats) -> Floats:
+    """On one lineage up to each split of each locus (2, loci, splits): as observed, and at the usual height."""
     heights, sites = heights[:, tree.species :], sites[:, tree.species :]
-    expected = np.nansum(quantiles(heights, [0.5]) * sites, axis=1)
-    return (np.nansum(heights * sites, axis=1) + 3) / (expected + 3)
+    return np.nan_to_num(np.array([heights * sites, quantiles(heights, [0.5]) * sites]))
+
+
+def _relative_rates(substitutions: Floats) -> Floats:
+    """Observed over usual, drawn towards 1 where there are few."""
+    return (substitutions[0] + 3) / (substitutions[1] + 3)
 
 
 def too_distant(tree: Branching, heights: Heights) -> NDArray[np.bool_]:
     """The loci at which some sequences are much farther apart than the coalescent and the other loci allow."""
-    rates = _relative_rates(tree, heights.least, heights.sites)
+    substitutions = _substitutions(tree, heights.least, heights.sites)
+    total = substitutions.sum(axis=2, keepdims=True)
+    rates = _relative_rates(total)[:, 0]
     low, middle, high = quantiles(np.log(rates)[:, None], [0.25, 0.5, 0.75])[:, 0]
     fast = np.log(rates) - middle > max(4 * (high - low), np.log(4))
-    scaled = heights.surest / np.maximum(rates, 1)[:, None]
+    elsewhere = _relative_rates(total - np.pad(substitutions, ((0, 0), (0, 0), (tree.species, 0))))
+    scaled = heights.surest / np.maximum(elsewhere, 1)
     low, middle, high = quantiles(scaled, [0.1, 0.5, 0.8])
     counts = (~np.isnan(scaled)).sum(axis=0)
     tails = np.maximum((high - middle) / np.log(2.5), (counts < _FEW_LOCI) * middle.max() / 3)
@@ -82,34 +89,13 @@ def too_distant(tree: Branching, heights: Heights) -> NDArray[np.bool_]:
     return fast | (scaled > limits + 2 / heights.sites).any(axis=1)
 
 
-def mean_heights(tree: Branching, heights: Heights) -> Floats:
-    """Each node's mean height over the loci, with half a substitution added; 0 where it has no pair."""
-    sites = np.nansum(heights.sites, axis=0)
-    return (np.nansum(heights.mean * heights.sites, axis=0) + 0.25 * (sites > 0)) / np.maximum(sites, 1e-300)
-
-
-def lineage_paces(tree: Branching, heights: Heights, branch_rates: Floats | None) -> tuple[Floats, Floats]:
-    """The mean relative rate on the path between two sequences, for each two species and for each node."""
-    n, paces = tree.species, np.ones(tree.nodes)
-    if branch_rates is None:
-        return np.ones((n, n)), paces
-    means, below = mean_heights(tree, heights), tree.lineage[:n]
-    for _ in range(6):
-        times = first_guess(tree, heights, paces).times
-        reached = np.maximum(means / paces, 1e-9 + times)
-        ends = np.append(times[tree.parent[:-1]], np.inf)
-        spent = np.maximum(np.minimum(ends[:, None], reached) - times[:, None], 0)  # on each branch, up to each node
-        upwards = (below * branch_rates) @ spent / reached
-        pace = np.take_along_axis(upwards, tree.meeting, axis=1)
-        pace = (pace + pace.T) / 2
-        paces = np.bincount(tree.meeting.ravel(), pace.ravel()) / np.bincount(tree.meeting.ravel())
-    return pace, paces
-
-
-def first_guess(tree: Branching, heights: Heights, paces: Floats) -> Model:
-    """A model from each node's mean and upper spread, which gene flow hardly changes. `paces` are the nodes' rates."""
-    n, means = tree.species, mean_heights(tree, heights) / paces
-    rates = _relative_rates(tree, heights.mean, heights.sites)
+def first_guess(tree: Branching, heights: Heights, pace: Floats) -> Model:
+    """A model from each node's mean and upper spread, which gene flow hardly changes."""
+    n, all_sites = tree.species, np.nansum(heights.sites, axis=0)
+    paces = np.bincount(tree.meeting.ravel(), pace.ravel()) / np.bincount(tree.meeting.ravel())
+    substitutions = np.nansum(heights.mean * heights.sites, axis=0) + 0.25 * (all_sites > 0)
+    means = substitutions / np.maximum(all_sites, 1e-300) / paces
+    rates = _relative_rates(_substitutions(tree, heights.mean, heights.sites).sum(axis=2))
     middle, high, sites = *quantiles(heights.mean / paces, [0.5, 0.84]), quantiles(heights.sites, [0.5])[0]
     centres = np.maximum(means, middle)
     own = (high - middle) ** 2 - centres / (2 * np.maximum(sites, 1))
