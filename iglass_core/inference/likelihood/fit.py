@@ -26,7 +26,7 @@ from .widening import widened
 MAX_SPECIES = 300
 FLOW_LEVEL = 0.01
 """A split has gene flow if its p-value is below this."""
-_TOO_CLOSE = math.log(200)  # a locus that gene flow makes this much likelier would set the date by itself
+_TOO_CLOSE = math.log(100)  # a locus that gene flow makes this much likelier would set the date by itself
 
 Flags = NDArray[np.bool_]
 
