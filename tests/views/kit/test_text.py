@@ -7,7 +7,7 @@ import pytest
 
 from iglass.views.kit.numbers import read_number
 from iglass.views.kit.prose import prose
-from iglass.views.kit.text import Fact, filled, number, plain
+from iglass.views.kit.text import ASSETS, Fact, filled, number, plain
 from iglass.views.kit.theme import THEMES
 
 TYPED = json.loads((Path(__file__).parents[2] / "data" / "typed-numbers.json").read_text("utf-8"))
@@ -91,3 +91,13 @@ def test_contrast_meets_wcag_aa(theme):
     for role, ground in itertools.product(set(theme) - {"paper", "ground", "grid"}, ("paper", "ground")):
         low, high = sorted(luminance(theme[name]) + 0.05 for name in (role, ground))
         assert high / low >= (3 if role == "edge" else 4.5), (role, ground)
+
+
+def test_no_text_points_to_a_figure_by_its_place():
+    """On a phone the figures stand in one column."""
+    place = (
+        r"\((left|right)\)\.|\bon the (left|right)\b(?! (tree|topology))|\b(left|right)(-hand)? (figure|panel|plot)\b"
+    )
+    sources = [*ASSETS.rglob("*.md"), *ASSETS.glob("*.toml"), *(ASSETS.parent / "views" / "pages").rglob("*.py")]
+    assert len(sources) > 50
+    assert [(path.name, found[0]) for path in sources if (found := re.search(place, path.read_text("utf-8")))] == []
