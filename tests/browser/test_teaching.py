@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from iglass.views.api import draw
+from iglass.views.kit.text import asset
 from iglass.views.lessons.lesson_files import shipped
 
 
@@ -96,8 +97,9 @@ def test_an_upload_past_the_limit_gets_a_message(visit):
 def test_every_gallery_entry_opens_a_figure(visit):
     tab = visit("view=lessons&show=gallery")
     cards = tab.page.locator(".cards button")
-    assert cards.count() == 9
-    for index in range(9):
+    entries = asset("gallery.toml").count("[[figure]]")
+    assert cards.count() == entries >= 9
+    for index in range(entries):
         cards.nth(index).click()
         expect(tab.page.locator(".plot canvas").first).to_be_visible(timeout=60_000)
         assert tab.page.locator(".notice").count() == 0
