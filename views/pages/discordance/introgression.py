@@ -20,7 +20,7 @@ from .triplets import BRANCH, UNITS_NOTE, counts_figure, tubes_figure
 
 PULSE = Number("pulse", "γ", 0.1, 0, 1, [0, *log_stops(0.01, 1)], hint="share of B's genes from C")
 PULSE_TIME = Number("pulse_time", "Pulse", 0.4, 0, 10, TAU.stops, hint="coalescent units ago")
-SITES = Count("sites", "Sites", 500, 1, 10_000, whole_stops(10, 10_000), hint="per gene")
+SITES = Count("sites", "Sites", 500, 1, 10_000, whole_stops(10, 10_000), hint="per gene", more=True)
 
 _GENES = np.unique(np.geomspace(1, MAX_GENES, 36).round().astype(np.int64))
 

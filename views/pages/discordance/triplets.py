@@ -81,7 +81,7 @@ def tubes_figure(
         "genes",
         f"{len(shown)} of the {len(genes.first):,} genes" if len(shown) < len(genes.first) else "Every gene",
         f.Axis("", -0.2, lefts[-1] + 3.2),
-        f.Axis("time ago (coalescent units)", -0.08 * top, 1.08 * top),
+        f.Axis("time ago (coalescent units)", -0.1 * top, 1.12 * top),
         layers,
         alt=f"Gene trees inside the species tree {NAMES[0]}. They are {', '.join(NAMES[k] for k in kinds)}.",
         data=Data(columns if pulse_time is None else {**columns, "introgressed": genes.introgressed[shown]}),

@@ -83,9 +83,9 @@ def _locus(loci: Loci, history: SizeHistory, rng: np.random.Generator) -> f.Figu
     drawn = f"the first {count} of its {total:,} segregating sites"
     return f.Figure(
         "locus",
-        f"One locus and {drawn if count < total else 'its ' + counted(total, 'segregating site')}",
+        f"One locus, with {drawn if count < total else counted(total, 'segregating site')}",
         f.Axis(
-            study.TIME, 0, 1, ticks={round(float(across(t)), 3): number(t) for t in np.arange(0, top, step).tolist()}
+            study.TIME, 0, 1, ticks={round(float(across(t)), 3): number(t) for t in np.arange(0, top, step)[::-1].tolist()}
         ),
         f.Axis("", -0.6, n - 0.5 + 0.07 * n),
         layers,
