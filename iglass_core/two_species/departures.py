@@ -71,7 +71,7 @@ class Locus:
                 f"{max(self.n_a, self.n_b)}. `simulate` takes larger samples."
             )
         cv = self.departure.rate_cv
-        met = self._met(t) if cv < _EQUAL_RATES else mixed(self._met, self._edges(), cv, t)
+        met = self._met(t) if cv < _EQUAL_RATES else mixed(self._met, self.edges(), cv, t)
         with np.errstate(divide="ignore"):
             return np.log1p(-np.clip(met, 0.0, 1.0))
 
@@ -89,8 +89,8 @@ class Locus:
             met[older] -= apart * np.expm1(_overshoot(reaching / apart).log_survival(t[older] - self.tau))
         return met
 
-    def _edges(self) -> Floats:
-        """Times between which `_met` is smooth. It is 0 before the first, and 1 after the last."""
+    def edges(self) -> Floats:
+        """Times between which the distribution at a rate of 1 is smooth. It is 0 at the first and 1 at the last."""
         fastest = (self.n_a + self.n_b) ** 2 / min(self.size_a, self.size_b, 1) + self.departure.migration * self.n_a
         waits = np.append(0.0, 2.0 ** np.arange(-power_above(fastest), power_above(self.tau + HORIZON)))
         last = self.tau + HORIZON

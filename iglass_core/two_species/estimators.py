@@ -12,7 +12,7 @@ from ..coalescent.lineages import certain, thin
 from . import inversion, overshoot
 from .overshoot import HORIZON, Overshoot
 
-OVERSHOOT_METHODS = METHODS = ("exact", "approximate")
+OVERSHOOT_METHODS = ("exact", "approximate")
 ESTIMATORS = ("glass", *OVERSHOOT_METHODS)
 _LINEAGES_AT_ONCE = 4096  # times × groups × lineages in one piece of a long array of times
 _FEW_GROUPS = 200

@@ -63,9 +63,9 @@ class Overshoot:
         """E[V], the bias of GLASS."""
         return self.moment(1)
 
-    def exceeded(self, chance: float) -> Floats:
-        """The v with P(V ≥ v) = `chance`."""
-        hazard = -np.log(chance)
+    def exceeded(self, probability: float) -> Floats:
+        """The v with P(V ≥ v) = `probability`."""
+        hazard = -np.log(probability)
 
         def excess(log_v: Floats) -> Floats:
             return np.log(self.log_survival(np.exp(log_v)[..., None])[..., 0] / -hazard)

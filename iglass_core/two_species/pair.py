@@ -12,7 +12,7 @@ from .._support.checks import Floats, InputError, generator, one_of, real, reals
 from ..simulate.departures import glass_times
 from ..simulate.first_coalescence import overshoots
 from .departures import Departure, Locus
-from .estimators import ESTIMATORS, METHODS, Designs, Error, Shift, Statistic
+from .estimators import ESTIMATORS, OVERSHOOT_METHODS, Designs, Error, Shift, Statistic
 from .overshoot import MAX_SAMPLE, Overshoot
 
 MAX_LOCI = 10**9
@@ -100,7 +100,7 @@ class SpeciesPair:
         Exactly, S(v) = ∏ over loci of Σ h(n_A, a, τ/size_A) · h(n_B, b, τ/size_B) · S(v | a, b). With
         ``method="approximate"`` each count of lineages is replaced by its mean (Eq. 18).
         """
-        one_of("method", method, METHODS)
+        one_of("method", method, OVERSHOOT_METHODS)
         v, tau, designs = reals("v", v), reals("tau", tau), _designs(self)
         if tau.ndim == 0:
             return _shaped(designs.overshoot(tau, method).survival(v.ravel()), v)
@@ -112,14 +112,14 @@ class SpeciesPair:
 
     def mean_overshoot(self, tau: ArrayLike, method: str = "exact") -> Any:
         """E[V] = ∫ P(V ≥ v) dv, the bias of GLASS when the split is at `tau`. It is at most 1/L."""
-        one_of("method", method, METHODS)
+        one_of("method", method, OVERSHOOT_METHODS)
         tau = reals("tau", tau)
         means = _shift(self, method, None)(tau.ravel()) if tau.ndim else _designs(self).overshoot(tau, method).mean()
         return _shaped(np.minimum(means, 1 / self.loci), tau)
 
     def estimate(self, glass: ArrayLike, method: str = "exact") -> Any:
         """The iGLASS time: the τ with τ + E[V] = `glass`, or 0 where `glass` is too small for any (Eq. 2)."""
-        one_of("method", method, METHODS)
+        one_of("method", method, OVERSHOOT_METHODS)
         return _undo(self, reals("glass", glass), method)
 
     def interval(self, glass: ArrayLike, level: float = 0.95) -> tuple[Any, Any]:
@@ -162,7 +162,7 @@ class SpeciesPair:
         tau, designs = reals("tau", tau), _designs(self)
         if estimator == "untruncated" and max(designs.n_a.max(), designs.n_b.max()) > 1:
             raise InputError("estimator 'untruncated' needs one lineage per species: n_a and n_b must be 1")
-        shift = _shift(self, estimator, None) if estimator in METHODS else None
+        shift = _shift(self, estimator, None) if estimator in OVERSHOOT_METHODS else None
         times, columns = tau.ravel(), np.empty((len(fields(Error)), tau.size))
         for piece in designs.pieces(tau.size):
             columns[:, piece] = list(vars(designs.error(times[piece], shift)).values())

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._support.cache import cached
 from .._support.checks import Floats, Ints
+from .._support.quadrature import gauss_rule
 from .departures import Departure, Locus
 from .estimators import Shift
 from .grids import Values, corrections
@@ -165,11 +166,14 @@ def _corrected(locus: Locus, loci: Values) -> Floats:
 @cached
 def _pair_moments(pair: Locus) -> tuple[float, float]:
     """The mean and variance of one pair's coalescence time."""
-    weights, times = _weights(np.exp(_exact_logs(pair))), _grid(pair)
-    if pair.departure.flows:
-        mean = float(weights @ times)
-        return mean, float(weights @ (times - mean) ** 2)
-    return pair.tau + 1, (1 + pair.departure.rate_cv**2) * ((pair.tau + 1) ** 2 + 1) - (pair.tau + 1) ** 2
+    mean, square = pair.tau + 1, (pair.tau + 1) ** 2 + 1
+    if pair.departure.flows:  # take away what the coalescences more recent than the split save
+        steady = replace(pair, departure=replace(pair.departure, rate_cv=0))
+        times, weights = gauss_rule(np.unique(np.minimum(steady.edges(), pair.tau)))
+        times, weights = np.append(times, pair.tau), np.append(weights, 1.0)
+        met = -np.expm1(steady.log_survival(times))
+        mean, square = mean - float(weights @ met), square - 2 * float((weights * times) @ met + met[-1])
+    return mean, (1 + pair.departure.rate_cv**2) * square - mean**2
 
 
 @cached

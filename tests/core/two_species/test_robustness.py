@@ -68,3 +68,8 @@ def test_a_pool_of_simulated_loci_stands_in_for_the_theory():
     pooled = Regime(exact.locus, np.sort(SpeciesPair(3, 2, 1, 0.5, 2).simulate(2, 40_000, migration=0.05)))
     assert pooled.errors((1, 50)).root_mse == pytest.approx(exact.errors((1, 50)).root_mse, rel=0.02)
     assert np.isnan(pooled.errors((2001,)).bias[:, 0]).tolist() == [True, True, False]
+
+
+def test_a_faint_pulse_gives_the_mean_its_tiny_bias():
+    found = Regime(Locus(1, 1, 1.0, 1.0, 2.0, Departure(pulse=1e-6, pulse_time=0.5))).errors((1,))
+    assert found.bias[2, 0] == pytest.approx(-1e-6 * 1.5, rel=1e-6)

@@ -1,5 +1,6 @@
 """What the questions on gene flow and on unequal rates share: the work behind their figures, and their sentence."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -92,7 +93,8 @@ def _answer(regime: Regime, wanted: int, words: Words, units: Units) -> tuple[Sc
     for key, name, bias, error in zip(
         ("glass", "iglass", "mean"), NAMES, *(*here.bias.T, *here.root_mse.T), strict=True
     ):
-        known, bias = "exact" if key == "mean" else how, round(bias / error, 4) and bias
+        known = "exact" if key == "mean" else how
+        bias = round(bias, 10 if key == "mean" else 3 - math.ceil(math.log10(error)))  # only the digits that are known
         facts |= {f"{key}_bias": units.fact(bias, known), f"{key}_error": units.fact(error, known)}
         rows.append([name, Fact(bias * k), Fact(error * k), known])
     notes = [
