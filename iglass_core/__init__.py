@@ -1,8 +1,10 @@
 """Exact results for the multispecies coalescent. Times are in coalescent units unless a name says otherwise."""
 
+from ._support.checks import InputError
 from .coalescent.lineages import lineage_pmf
 from .concatenation.parsimony import parsimony_gap
 from .concatenation.ranking import rank_topologies
+from .discordance.topologies import gene_tree_probabilities
 from .inference import infer
 from .reading import read_gene_trees
 from .simulate.gene_trees import simulate_gene_trees
@@ -14,8 +16,10 @@ from .two_species.sequences import sequence_bias
 
 __all__ = [
     "Error",
+    "InputError",
     "SpeciesPair",
     "SpeciesTree",
+    "gene_tree_probabilities",
     "infer",
     "lineage_pmf",
     "parsimony_gap",

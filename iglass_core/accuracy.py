@@ -7,13 +7,13 @@ from operator import add
 import numpy as np
 
 from ._support.checks import Floats, InputError, generator, whole
-from .inference.clustering import Hierarchy, from_merges
-from .inference.corrections import Dates
-from .inference.methods import auto, from_minima
-from .inference.minima import Minima
+from .inference.analysis import Analysis
+from .inference.dates import Dates
+from .inference.hierarchy import Hierarchy, from_merges
+from .inference.methods import FROM_MINIMA, estimate
 from .inference.preparing import MAX_CELLS
-from .inference.sizes import Sizes
-from .inference.studies import Flags, Studies
+from .inference.studies import Studies, tied
+from .simulate.estimated_trees import estimate_gene_trees
 from .simulate.gene_trees import MAX_TIPS, Lineages, sample_sizes, simulate_gene_trees
 from .species_tree import SpeciesTree
 
@@ -29,7 +29,7 @@ _WORK_AT_ONCE = 150_000  # tips in a batch, with each pair of species counted as
 
 @dataclass(frozen=True, eq=False)
 class Measured:
-    """A measured `value` and its standard `error`: numbers, or arrays with an entry a node. NaN if there is none."""
+    """A measured `value` and its standard `error`: numbers, or arrays with an entry per node. NaN if there is none."""
 
     value: Floats
     error: Floats
@@ -53,7 +53,8 @@ class Errors:
 class Score:
     """One method's errors by node and averaged over the nodes, and its share of right topologies.
 
-    As in the paper, the k-th youngest estimated node is compared with the k-th youngest true one.
+    A true node is compared with the estimated common ancestor of its species or, by rank as in the paper, the k-th
+    youngest true node with the k-th youngest estimated one.
     """
 
     nodes: Errors
@@ -74,8 +75,9 @@ class Accuracy:
     ----------
     clades, heights
         The true nodes, youngest first, with their times in coalescent units.
-    glass, iglass, default
-        GLASS; the paper's exact pairwise iGLASS, told that the population size is 1; and `infer`, told nothing.
+    glass, iglass, nodewise, default
+        GLASS; the paper's exact pairwise iGLASS, told that the population size is 1; and `infer`, told nothing, with
+        the node-wise correction and with its default.
     kept
         The share of data sets on which the default kept the minima.
     """
@@ -85,14 +87,24 @@ class Accuracy:
     heights: Floats
     glass: Score
     iglass: Score
+    nodewise: Score
     default: Score
     kept: float
 
 
 def accuracy(
-    species_tree: SpeciesTree, loci: int, lineages: Lineages, replicates: int, seed: int | None = 1
+    species_tree: SpeciesTree,
+    loci: int,
+    lineages: Lineages,
+    replicates: int,
+    seed: int | None = 1,
+    *,
+    sites: int | None = None,
+    theta: float = 0.01,
+    by_rank: bool = False,
+    default: bool = True,
 ) -> Accuracy:
-    """Simulate data sets, date each by three methods, and score them against the truth.
+    """Simulate data sets, date each by four methods, and score them against the truth.
 
     Parameters
     ----------
@@ -101,28 +113,35 @@ def accuracy(
     loci : int
         Gene trees in each data set.
     lineages : int, sequence or mapping
-        Lineages sampled, from 1 to 100: one number, or one a species.
+        Lineages sampled, from 1 to 100: one number, or one per species.
     replicates : int
         Data sets.
     seed : int
+    sites, theta : int and float, optional
+        With `sites`, the gene trees are estimated from loci of this many sites, at this θ per site. Otherwise they
+        are the true ones.
+    by_rank : bool
+        Match nodes by the rank of their age, as the paper's figures do, and not by their clade.
+    default : bool
+        False leaves the default's scores at NaN. It is fitted to each data set alone, so it takes most of the time.
 
     Examples
     --------
-    With one lineage a species the bias of GLASS is 1/L, and the default removes it.
+    With one lineage per species the bias of GLASS is 1/L, and the node-wise correction removes it.
 
-    >>> result = accuracy(SpeciesTree.from_newick("(A:2,B:2);"), loci=10, lineages=1, replicates=4000)
-    >>> round(result.glass.absolute_bias, 2), result.default.absolute_bias < 0.01
+    >>> result = accuracy(SpeciesTree.from_newick("(A:2,B:2);"), loci=10, lineages=1, replicates=2000, default=False)
+    >>> round(result.glass.absolute_bias, 1), result.nodewise.absolute_bias < 0.01
     (0.1, True)
     """
-    return Tally.simulated(species_tree, loci, lineages, replicates, seed).accuracy()
+    return Tally.simulated(species_tree, loci, lineages, replicates, seed, sites, theta, default).accuracy(by_rank)
 
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    """Sums of the three methods' errors on data sets from one species tree. Adding two tallies pools their data sets.
+    """Sums of the four methods' errors on data sets from one species tree. Adding two tallies pools their data sets.
 
-    `sums` holds Σ x, Σ x², Σ x · GLASS's x and a count, each for the three methods, the four quantities of
-    `_quantities`, and the nodes with their mean.
+    `sums` holds Σ x, Σ x², Σ x · GLASS's x and a count, each for the four methods, the two ways of matching nodes, the
+    four quantities of `_quantities`, and the nodes with their mean.
     """
 
     species_tree: SpeciesTree
@@ -131,28 +150,38 @@ class Tally:
     sums: Floats
 
     @classmethod
-    def of(cls, species_tree: SpeciesTree, studies: Studies, kept_only: bool = False) -> "Tally":
-        """Score these data sets, whose species are numbered as the tree's; if `kept_only`, not those given to means."""
-        n = studies.species
-        heights = np.array([species_tree.heights[n:]])
-        truth = from_merges([[list(pair) for pair in species_tree.children[n:]]], heights)
-        minima, one = Minima(studies), Sizes.known(1.0, studies)
-        values = np.empty((3, studies.sets, 4, n))
-        values[0] = _quantities(from_minima(minima, one, "glass"), truth)
-        values[1] = _quantities(from_minima(minima, one, "pairwise"), truth)
-        kept: Flags = np.ones(studies.sets, dtype=bool)
-        for sets, method, dates in auto(minima):
-            values[2, sets], kept[sets] = _quantities(dates, truth), method != "mean"
-        if kept_only:
-            values = values[:, kept]
+    def of(cls, species_tree: SpeciesTree, studies: Studies, default: bool = True) -> "Tally":
+        """Score these data sets, whose species are numbered as the tree's."""
+        n, names = studies.species, species_tree.names
+        truth = from_merges([[list(pair) for pair in species_tree.children[n:]]], np.array([species_tree.heights[n:]]))
+
+        def scored(method: str, batch: Analysis) -> Floats:
+            return _quantities(FROM_MINIMA[method](batch, batch.whole), truth)
+
+        told = Analysis(studies, names, size=1.0)
+        glass = scored("glass", told)
+        values, kept = np.array([glass, scored("pairwise", told), glass, glass if default else glass * np.nan]), 0
+        if len(scaled := np.flatnonzero(np.isfinite(told.whole.sizes.pooled))):  # the others keep the GLASS times
+            values[2, scaled] = scored("nodewise", Analysis(studies.select(scaled), names))
+        for one in scaled if default else ():
+            found = estimate(Analysis(studies.select(np.array([one])), names), "auto")
+            values[3, one], kept = _quantities(found.dates, truth), kept + (found.method == "nodewise")
         known = ~np.isnan(values)
         values[~known] = 0.0
         sums = np.array([part.sum(axis=1) for part in (values, values**2, values * values[0], known)])
-        return cls(species_tree, values.shape[1], int(kept.sum()), sums)
+        return cls(species_tree, values.shape[1], kept, sums)
 
     @classmethod
     def simulated(
-        cls, species_tree: SpeciesTree, loci: int, lineages: Lineages, replicates: int, seed: int | None = 1
+        cls,
+        species_tree: SpeciesTree,
+        loci: int,
+        lineages: Lineages,
+        replicates: int,
+        seed: int | None = 1,
+        sites: int | None = None,
+        theta: float = 0.01,
+        default: bool = True,
     ) -> "Tally":
         """Simulate data sets and score them, in memory that does not grow with their number. See `accuracy`."""
         if not isinstance(species_tree, SpeciesTree):
@@ -164,9 +193,14 @@ class Tally:
 
         def batch(done: int) -> Tally:
             genes = simulate_gene_trees(species_tree, lineages, loci * min(step, replicates - done), rng)
-            order, gaps = genes.leaf_order()
-            studies = Studies(n, np.ones(loci), np.full(len(order), tips), genes.species[order.ravel()], gaps.ravel())
-            return cls.of(species_tree, studies)
+            trees = genes.gene_trees()
+            if sites is not None:
+                trees = estimate_gene_trees(trees, sites, theta, rng)
+            gaps = trees.gaps if sites is None else tied(trees.gaps / (theta / 2))
+            studies = Studies(
+                n, np.ones(loci), np.diff(trees.offsets), genes.species[trees.tips], gaps, labels=trees.tips
+            )
+            return cls.of(species_tree, studies, default)
 
         return reduce(add, map(batch, range(0, replicates, step)))
 
@@ -176,10 +210,11 @@ class Tally:
         replicates, kept = self.replicates + other.replicates, self.kept + other.kept
         return replace(self, replicates=replicates, kept=kept, sums=self.sums + other.sums)
 
-    def accuracy(self) -> Accuracy:
-        """The scores, with their standard errors."""
-        count = np.where(self.sums[3] > 0, self.sums[3], np.nan)
-        means, squares, products = self.sums[:3] / count
+    def accuracy(self, by_rank: bool = False) -> Accuracy:
+        """The scores, with their standard errors. Nodes are matched by clade, or `by_rank` of their age."""
+        sums = self.sums[:, :, int(by_rank)]
+        count = np.where(sums[3] > 0, sums[3], np.nan)
+        means, squares, products = sums[:3] / count
         freedom = np.where(count > 1, count - 1, np.nan)
         errors = np.sqrt((squares - means**2).clip(0) / freedom)
         glass = np.where(means[0] != 0, means[0], np.nan)
@@ -192,22 +227,35 @@ class Tally:
             to_glass = (Measured(ratios[method, q, nodes], ratio_errors[method, q, nodes]) for q in range(2))
             return Errors(bias, mse, next(to_glass), next(to_glass), coverage)
 
-        first, second, third = (
+        glass_score, iglass, nodewise, default = (
             Score(errors_of(m, slice(-1)), errors_of(m, -1), Measured(means[m, 3, -1], errors[m, 3, -1]))
-            for m in range(3)
+            for m in range(4)
         )
         tree, n = self.species_tree, len(self.species_tree.names)
         order = n + np.argsort(tree.heights[n:], kind="stable")
         clades, heights = tuple(tree.clades[node] for node in order), np.array(tree.heights)[order]
-        return Accuracy(self.replicates, clades, heights, first, second, third, self.kept / max(self.replicates, 1))
+        return Accuracy(
+            self.replicates,
+            clades,
+            heights,
+            glass_score,
+            iglass,
+            nodewise,
+            default,
+            self.kept / max(self.replicates, 1),
+        )
 
 
 def _quantities(dates: Dates, truth: Hierarchy) -> Floats:
-    """The error, its square, coverage and a right topology, shaped (sets, 4, nodes and their mean)."""
-    order, true = np.argsort(dates.tree.heights, axis=1, kind="stable"), np.sort(truth.heights[0])
-    heights, low, high = (np.take_along_axis(x, order, axis=1) for x in (dates.tree.heights, dates.low, dates.high))
+    """The error, its square, coverage and a right topology: (sets, by clade or by rank, 4, nodes and their mean)."""
+    youngest_first = np.argsort(truth.heights[0], kind="stable")
+    true, by_clade = truth.heights[0, youngest_first], truth.common_ancestors(dates.tree)[:, youngest_first]
+    matched = np.stack([by_clade, np.argsort(dates.tree.heights, axis=1, kind="stable")], axis=1)
+    heights, low, high = (
+        np.take_along_axis(x[:, None], matched, 2) for x in (dates.tree.heights, dates.low, dates.high)
+    )
     errors = heights - true
     covered = np.where(np.isnan(high), np.nan, (low <= true) & (true <= high))
-    right = np.broadcast_to(dates.tree.has_shape(truth.meeting[0])[:, None], errors.shape)
-    by_node = np.stack([errors, errors**2, covered, right], axis=1)
-    return np.concatenate([by_node, by_node.mean(axis=2, keepdims=True)], axis=2)
+    right = np.broadcast_to(dates.tree.has_shape(truth.meeting[0])[:, None, None], errors.shape)
+    by_node = np.stack([errors, errors**2, covered, right], axis=2)
+    return np.concatenate([by_node, by_node.mean(axis=3, keepdims=True)], axis=3)

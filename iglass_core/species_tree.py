@@ -51,7 +51,7 @@ class SpeciesTree:
         if count > 1:
             raise InputError(f"the species tree names {name!r:.60} {count} times. Give each species its own name.")
         if not len(self.children) == len(self.heights) == len(self.sizes) == 2 * n - 1:
-            raise InputError(f"children, heights and sizes must each have {2 * n - 1} entries, one a node")
+            raise InputError(f"children, heights and sizes must each have {2 * n - 1} entries, one per node")
         reals("heights", self.heights)
         reals("each population size", self.sizes, 1e-9, 1e9)
         if sorted(child for pair in self.children for child in pair) != list(range(2 * n - 2)) or any(
@@ -137,6 +137,14 @@ def _size(own: bytes) -> float:
     """The size in the comments of one node's own text."""
     comments = bytes(a if a != b and b == ord(" ") else ord(" ") for a, b in zip(own, mask(own), strict=True))
     given = re.findall(r"\bsizes?\b\s*=?\s*(.*?)\s*(?:\]|,\s*[^\d\s])", comments.decode(), flags=re.IGNORECASE)
+    for comment in re.findall(r"\[([^][]*)\]", comments.decode()):
+        keys = re.findall(r"([^\s&,:=]+)\s*=", comment)
+        strange = [key for key in keys if key.lower() not in ("size", "sizes")]
+        if strange or (re.search(r"\d", comment) and not re.search("size", comment, re.IGNORECASE)):
+            raise InputError(
+                f"the species tree has the annotation [{comment:.40}], which is not understood. The only one is a "
+                "branch's population size relative to the others, as in [&size=2]."
+            )
     try:
         (size,) = map(float, given or ["1"])
     except ValueError:

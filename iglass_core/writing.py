@@ -3,13 +3,15 @@
 import csv
 import io
 import textwrap
+from collections.abc import Callable
+from dataclasses import replace
 
-from .inference.result import Inference, Node
+from .inference.result import Inference, Interval, Node
 from .reading.sources import counted
 from .trees import quote
 
-_WIDTH = 100
-_CLADE_WIDTH = 30
+_WIDTH = 110
+_CLADE_WIDTH = 20
 
 
 def safe_cell(text: str) -> str:
@@ -23,65 +25,143 @@ def safe_cell(text: str) -> str:
 
 
 def to_table(result: Inference) -> str:
-    """What was read and done, a line for each split, and the Newick."""
+    """What was read and done, a line for each split in a table of dates and one of ancestors, and the Newick."""
     summary = f"{len(result.species):,} species, {counted(result.loci, 'locus', 'loci')}. Method: {result.method}"
-    summary += ", on half path lengths (no clock)." if result.non_clock else "."
-    units = "Times are in the units of the gene trees' branch lengths."
-    if result.scale is not None:
-        source = "from --theta" if result.scale_given else "estimated from the trees"
-        units += f" One coalescent unit is {result.scale:.4g} of them ({source})."
-
-    clades = [(name,) for name in result.species] + [node.species for node in result.nodes]
-    rows = [["Split", "GLASS", "Time", "95% interval", "Youngest locus"]]
-    for node, pair in zip(result.nodes, result.tree.children, strict=True):
-        split = " | ".join(_clade(clades[child]) for child in pair)
-        time = "undated" if node.time is None else f"{node.time:.6g}" + "*" * _inexact(result, node)
-        interval = "none" if node.interval is None else "{:.6g} to {:.6g}".format(*node.interval)
-        rows.append([split, f"{node.glass:.6g}", time, interval, node.locus])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    if any(_inexact(result, node) for node in result.nodes):
-        lines.append("* Not exact: very many lineages may reach this split.")
+    summary += ", on half path lengths (no clock)." if _half_paths(result) else "."
+    dates: dict[str, Callable[[Node], str]] = {}
+    if result.age_unit:
+        unit = "" if result.age_unit.startswith("the") else f" ({result.age_unit})"
+        dates[f"Age{unit}"] = lambda node: _estimate(node.age, node.age_interval, "undated")
+    if result.glass_tree:
+        dates["Time"] = lambda node: _estimate(node.time, node.interval, "undated", "*" * _inexact(result, node))
+        dates["GLASS"] = lambda node: _digits(node.glass)
+    if result.from_minima:
+        dates["Youngest locus"] = lambda node: node.locus
+    elif any(node.nodewise is not None for node in result.nodes):
+        dates["Node-wise"] = lambda node: _digits(node.nodewise)
+    ancestors: dict[str, Callable[[Node], str]] = {
+        "Support": lambda node: "-" if node.support is None else f"{node.support:.3f}",
+        "Quartet shares": lambda node: " ".join(f"{share:.2f}" for share in node.shares or ()) or "-",
+    }
+    if result.glass_tree:
+        ancestors["Gene flow"] = lambda node: "yes" if node.gene_flow else "no"
+    if any(node.theta for node in result.nodes):
+        ancestors["Ancestor's θ"] = lambda node: _estimate(node.theta, node.theta_interval)
+    elif any(node.size for node in result.nodes):
+        ancestors["Coalescent unit"] = lambda node: _estimate(node.size, node.size_interval)
+    if any(node.ne for node in result.nodes):
+        ancestors["Nₑ"] = lambda node: _estimate(node.ne, node.ne_interval)
 
     blocks = [
-        "\n".join(_wrap(line) for line in (summary, result.reason, units)),
+        "\n".join(_wrap(line) for line in (summary, result.reason, _units(result)) if line),
         "\n".join(_wrap("- " + note, indent="  ") for note in result.notes),
-        "\n".join(lines),
-        result.newick,
+        _columns(result, dates),
+        "* Not exact: very many lineages may reach this split." * any(_inexact(result, n) for n in result.nodes),
+        _columns(result, ancestors),
+        to_newick(result).rstrip(),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
+def to_newick(result: Inference) -> str:
+    """The dated tree: in ages if there are any, and otherwise in the gene trees' units."""
+    return (result.age_tree or result.tree).newick() + "\n"
+
+
 def to_nexus(result: Inference) -> str:
-    """The dated tree, with each split's GLASS time and 95% interval. FigTree shows the intervals as node bars."""
+    """The tree of `to_newick`, with each split's values as annotations. FigTree shows the intervals as node bars.
+
+    The tips are numbered, because R's ape keeps the spaces in a name only if it stands in a translate table.
+    """
     comments = []
     for node in result.nodes:
-        values = [f"glass={node.glass!r}"]
-        if node.time is not None:
-            values.append(f"height={node.time!r}")
-        if node.interval is not None:
-            values.append("interval_95={{{!r},{!r}}}".format(*node.interval))
-        comments.append(f"[&{','.join(values)}]")
+        height, interval = (node.age, node.age_interval) if result.age_unit else (node.time, node.interval)
+        values = {"height": height, "interval_95": interval, "time": node.time, "time_95": node.interval}
+        values |= {"age": node.age, "age_95": node.age_interval, "theta": node.theta, "theta_95": node.theta_interval}
+        values |= {"ne": node.ne, "ne_95": node.ne_interval, "support": node.support, "glass": node.glass}
+        texts = {**values, "shares": node.shares, "gene_flow": int(node.gene_flow)}
+        known = (f"{key}={value}" for key, value in texts.items() if value is not None)
+        comments.append(f"[&{','.join(known).translate(str.maketrans('()', '{}', ' '))}]")
+    names = [quote(name) for name in result.species]
+    tree = replace(result.age_tree or result.tree, species=tuple(str(i) for i in range(1, len(names) + 1)))
+    table = ",\n".join(f"\t\t{number} {name}" for number, name in zip(tree.species, names, strict=True))
+    unit = (result.age_unit or "the units of the gene trees").replace("calibration's unit", "unit of the calibration")
     return (
-        f"#NEXUS\n[Method: {result.method}{', on half path lengths' if result.non_clock else ''}]\n"
-        f"begin taxa;\n\tdimensions ntax={len(result.species)};\n"
-        f"\ttaxlabels {' '.join(map(quote, result.species))};\nend;\n"
-        f"begin trees;\n\ttree species_tree = [&R] {result.tree.newick(comments)}\nend;\n"
+        f"#NEXUS\n[Method: {result.method}{', on half path lengths' * _half_paths(result)}. Heights are in {unit}.]\n"
+        f"begin taxa;\n\tdimensions ntax={len(names)};\n\ttaxlabels {' '.join(names)};\nend;\n"
+        f"begin trees;\n\ttranslate\n{table}\n\t;\n\ttree species_tree = [&R] {tree.newick(comments)}\nend;\n"
         'begin figtree;\n\tset nodeBars.displayAttribute="interval_95";\n\tset nodeBars.isShown=true;\nend;\n'
     )
 
 
 def to_csv(result: Inference) -> str:
-    """A row for each split, children first. Times are in the gene trees' units; what is unknown is left empty."""
+    """A row for each split, youngest first. Times are in the gene trees' units; what is unknown is left empty."""
+    rows = [_record(result, node) for node in result.nodes]
     file = io.StringIO()
-    writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-    writer.writerow(["species", "glass", "time", "low_95", "high_95", "method", "exact", "non_clock", "locus", "shift"])
-    for node in result.nodes:
-        low, high = node.interval or (None, None)
-        species = ", ".join(map(safe_cell, node.species))
-        how = [result.method, str(node.exact), str(result.non_clock)]
-        writer.writerow([species, node.glass, node.time, low, high, *how, safe_cell(node.locus), node.shift])
+    writer = csv.DictWriter(file, list(rows[0]), quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
     return file.getvalue()
+
+
+def _record(result: Inference, node: Node) -> dict[str, str | float | None]:
+    def ends(prefix: str, interval: Interval) -> dict[str, float | None]:
+        return dict(zip((f"{prefix}low_95", f"{prefix}high_95"), interval or (None, None), strict=True))
+
+    return {
+        "species": ", ".join(map(safe_cell, node.species)),
+        **{"glass": node.glass, "time": node.time, **ends("", node.interval)},
+        **{"method": result.method, "exact": str(node.exact), "non_clock": str(result.non_clock)},
+        **{"locus": safe_cell(node.locus), "shift": node.shift},
+        **{"age": node.age, **ends("age_", node.age_interval), "age_unit": result.age_unit, "support": node.support},
+        **dict(zip(("share_1", "share_2", "share_3"), node.shares or [None] * 3, strict=True)),
+        **{"gene_flow": str(node.gene_flow), "size": node.size, **ends("size_", node.size_interval)},
+        **{"theta": node.theta, **ends("theta_", node.theta_interval), "ne": node.ne, **ends("ne_", node.ne_interval)},
+        "nodewise": node.nodewise,
+    }
+
+
+def _units(result: Inference) -> str:
+    if not result.glass_tree:
+        return ""
+    if result.per_site:
+        return "Times and θ are in substitutions per site. Brackets hold 95% intervals."
+    theta = ", and so is θ (two coalescent units)" * any(node.theta for node in result.nodes)
+    return f"Times are in the units of the gene trees' branch lengths{theta}. Brackets hold 95% intervals."
+
+
+def _digits(value: float | None, digits: int = 4) -> str:
+    """
+    >>> [_digits(value) for value in (0.00123456, 12.0, 6_543_210.0, 2.5e-7, 0.0)]
+    ['0.001235', '12.00', '6,543,000', '2.500e-07', '0']
+    """
+    if not value:
+        return "-" if value is None else "0"
+    rounded = float(f"{value:.{digits}g}")
+    return f"{rounded:,.0f}" if 10 ** (digits - 1) <= rounded < 1e12 else f"{value:#.{digits}g}"
+
+
+def _estimate(value: float | None, interval: Interval, unknown: str = "-", mark: str = "") -> str:
+    text = (unknown if value is None else _digits(value)) + mark
+    return (
+        text
+        if interval is None or interval[0] == interval[1]
+        else "{} ({} to {})".format(text, *map(_digits, interval))
+    )
+
+
+def _columns(result: Inference, columns: dict[str, Callable[[Node], str]]) -> str:
+    """A line for each split under a header, or nothing if there are no `columns`."""
+    clades = [(name,) for name in result.species] + [node.species for node in result.nodes]
+    rows = [["Split", *columns]]
+    for node, pair in zip(result.nodes, result.tree.children, strict=True):
+        rows.append([" | ".join(_clade(clades[child]) for child in pair), *(cell(node) for cell in columns.values())])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows) if columns else ""
+
+
+def _half_paths(result: Inference) -> bool:
+    return result.non_clock and result.from_minima
 
 
 def _inexact(result: Inference, node: Node) -> bool:

@@ -1,8 +1,9 @@
-"""From gene trees to a dated species tree."""
+"""From gene trees to a dated species tree: one pipeline and one result. It may import all of the core but its users."""
 
-from .clustering import CLUSTERINGS
 from .methods import METHODS
 from .pipeline import infer
 from .result import Check, Inference, Node, Tree
+from .shaping import OutgroupNeeded
+from .topology.clustering import CLUSTERINGS
 
-__all__ = ["CLUSTERINGS", "METHODS", "Check", "Inference", "Node", "Tree", "infer"]
+__all__ = ["CLUSTERINGS", "METHODS", "Check", "Inference", "Node", "OutgroupNeeded", "Tree", "infer"]

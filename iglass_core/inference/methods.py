@@ -1,89 +1,111 @@
-"""Each method on a batch of data sets, and the choice that `auto` makes between them."""
+"""The methods, which share one interface, and the default's choice between them."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from .._support.checks import Ints
-from .clustering import cluster
-from .corrections import Dates, Progress, nodewise, uncorrected
-from .evidence import LEVELS, MIN_LOCI, zeros
-from .mean import mean_dates
-from .minima import Minima
-from .pairwise import pairwise
-from .sizes import Sizes
+from .analysis import Analysis
+from .dates import Dates
+from .diagnostics.agreement import AGREEMENT_LEVEL, Agreement
+from .minima import corrections, pairwise
+from .minima.glass import Minima
+from .minima.posteriors import summarise
+from .topology.clustering import cluster
 
 METHODS = ("auto", "nodewise", "pairwise", "approximate", "glass", "mean")
+"""What `infer` takes as its `method`."""
 CLUSTERED = ("pairwise", "approximate", "glass")
-_SIZE_RATIO = 2.0
+"""The methods that take a `clustering`."""
+LOCI_FOR_MINIMA = 80
+"""With fewer loci at any split, the tests miss too much error for the default to trust the minima."""
+
+MinimaMethod = Callable[[Analysis, Minima], Dates]
+"""It dates each data set, or each posterior sample, of the minima."""
 
 
-def population_sizes(minima: Minima, size: float | None, fit: bool = True) -> Sizes:
-    """The known `size`, or else estimates; NaN where the data give none.
+def _glass(analysis: Analysis, minima: Minima) -> Dates:
+    least = minima.studies.least
+    own = minima.shape is not None or analysis.clustering == "single"
+    return corrections.uncorrected(
+        minima.tree if own else cluster(least, least, analysis.clustering), analysis.sizes(minima)
+    )
 
-    Without a clock no time is at risk, and the mean-based fit gives them. If not `fit`, 1 stands for its result.
+
+def _pairwise(analysis: Analysis, minima: Minima, approximate: bool) -> Dates:
+    return pairwise.pairwise(minima, analysis.sizes(minima), approximate, analysis.clustering)
+
+
+def _nodewise(analysis: Analysis, minima: Minima) -> Dates:
+    return corrections.nodewise(minima.studies, minima.tree, analysis.sizes(minima))
+
+
+FROM_MINIMA: dict[str, MinimaMethod] = {
+    "nodewise": _nodewise,
+    "pairwise": partial(_pairwise, approximate=False),
+    "approximate": partial(_pairwise, approximate=True),
+    "glass": _glass,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """One dated tree, the `method` that gave it, and the key of the reason for that method.
+
+    `minima` are those of the loci that were used. `agreement` is there if the default compared minima and means.
     """
-    studies = minima.studies
-    if size is not None:
-        return Sizes.known(size, studies)
-    if studies.depths is None:
-        return minima.sizes
-    counts = studies.counts[0]
-    spare = counts.sum() - counts.any(axis=1).sum() - (studies.species - 1)
-    fitted = 0.0 if spare < 1 else float(np.nanmedian(mean_dates(studies, None).size)) if fit else 1.0
-    return Sizes.known(fitted or np.nan, studies, support=min(spare, 25))
+
+    method: str
+    reason: str
+    dates: Dates
+    minima: Minima
+    agreement: Agreement | None = None
 
 
-def contrary_size(minima: Minima, size: float, from_means: bool) -> float | None:
-    """The trees' own population size, if it is so far from the given `size` that one of them must be wrong.
+def estimate(analysis: Analysis, method: str) -> Estimate:
+    """Date one data set by a method, or as the default does. This is the only place that holds the policy."""
+    if not analysis.has_lengths:
+        return Estimate("topology", "no lengths", _undated(analysis), analysis.whole)
+    if not analysis.level and not analysis.non_clock:
+        _ = analysis.rooted  # clustering half path lengths assumes a clock, so it must hold or an outgroup be named
+    if not analysis.scaled and method != "glass":
+        return _by("glass", "no size", analysis, analysis.whole)
+    if method != "auto":
+        return _by(method, "asked", analysis, analysis.screened if method == "mean" else analysis.whole)
 
-    That takes `MIN_LOCI` loci and a ratio beyond `_SIZE_RATIO`, with two standard errors to spare.
-    """
-    if minima.studies.loci < MIN_LOCI:
-        return None
-    if from_means:
-        sizes = mean_dates(minima.studies, None).size
-        own, support = np.median(sizes[sizes > 0]) if (sizes > 0).any() else np.nan, min(minima.studies.loci, 25)
-    else:
-        own, support = minima.sizes.pooled.mean(), minima.sizes.pooled_support.mean()
-    return float(own) if abs(np.log(own / size)) > np.log(_SIZE_RATIO) + 2 / np.sqrt(support) else None
-
-
-def from_minima(
-    minima: Minima, sizes: Sizes, method: str, clustering: str = "single", progress: Progress = None
-) -> Dates:
-    """The dates of any method but "auto" and "mean". All but "glass" need sizes."""
-    studies = minima.studies
-    if method == "nodewise":
-        return nodewise(studies, minima.tree, sizes, progress)
-    if method == "glass":
-        tree = minima.tree if clustering == "single" else cluster(studies.least, studies.least, clustering)
-        return uncorrected(tree, sizes.pooled)
-    return pairwise(studies, sizes, method == "approximate", clustering, progress)
+    if doubt := _doubt(analysis):
+        return _by("mean", doubt, analysis, analysis.screened)
+    sharp = _by("nodewise", "sound", analysis, analysis.screened)
+    agreement = Agreement.of(analysis.means, sharp.dates)
+    if agreement.p_value < AGREEMENT_LEVEL:
+        sharp = _by("mean", "disagreement", analysis, analysis.screened)
+    return replace(sharp, agreement=agreement)
 
 
-def without_zeros(dates: Dates, minima: Minima) -> Dates:
-    """`dates` of the GLASS tree's splits, undated where the minimum is about 0, as identical sequences make it."""
-    zero = (zeros(minima.arrivals) < LEVELS["zeros"]) & (minima.studies.loci > 1)
-    return replace(dates, dated=dates.dated & ~zero, high=np.where(zero, np.nan, dates.high))
+def _doubt(analysis: Analysis) -> str:
+    """The first reason not to trust the minima, or "" if there is none."""
+    if analysis.means.flow is not None and analysis.means.flow.any():
+        return "flow"
+    return analysis.doubt or ("few loci" if analysis.split_loci.min() < LOCI_FOR_MINIMA else "")
 
 
-def auto(whole: Minima) -> Iterator[tuple[Ints, str, Dates]]:
-    """What `infer` does by default, for each of many separate data sets: which ones, their method and their dates."""
-    screened = whole.without(whole.outliers())
-    scaled = np.isfinite(screened.sizes.pooled)
-    for method, sets in (("nodewise", scaled & screened.sound), ("glass", ~scaled)):
-        if sets.any():
-            minima = screened if sets.all() else Minima(screened.studies.select(np.flatnonzero(sets)))
-            yield np.flatnonzero(sets), method, without_zeros(from_minima(minima, minima.sizes, method), minima)
-    for one in np.flatnonzero(scaled & ~screened.sound)[:, None]:
-        minima = Minima(whole.studies.select(one))
-        yield one, "mean", mean_dates(minima.without(minima.far_outliers()).studies, None)
+def _by(method: str, reason: str, analysis: Analysis, minima: Minima) -> Estimate:
+    dates = analysis.means if method == "mean" else from_minima(method, analysis, analysis.on_tree(minima))
+    return Estimate(method, reason, dates, minima)
 
 
-def blurred(dates: Dates, minima: Minima, error: float) -> Dates:
-    """`dates` with intervals that allow for this `error` of rounding in each minimum; none grows past its minimum."""
-    glass = dates.tree.least(minima.studies.least)
-    high = np.maximum(dates.high, np.minimum(dates.high + error, glass))
-    return replace(dates, low=(dates.low - error).clip(0), high=high)
+def from_minima(method: str, analysis: Analysis, minima: Minima) -> Dates:
+    """One tree by a method that uses minima, with intervals that allow for rounding and for the posteriors' spread."""
+    dates = FROM_MINIMA[method](analysis, minima)
+    if analysis.level:  # no interval grows past its minimum
+        glass, error = dates.tree.least(minima.studies.least), analysis.rounding_error
+        high = np.maximum(dates.high, np.minimum(dates.high + error, glass))
+        dates = replace(dates, low=(dates.low - error).clip(0), high=high)
+    return summarise(dates, minima, analysis.clustering if method in CLUSTERED else "single")
+
+
+def _undated(analysis: Analysis) -> Dates:
+    tree = analysis.rooted.tree
+    none, no = np.full(tree.heights.shape, np.nan), np.zeros(tree.heights.shape, dtype=bool)
+    return Dates(tree, none, none, none, no, no)

@@ -16,10 +16,11 @@ _PAIRS_IN_SAMPLES = 3 * 10**7
 _SAME = 2e-5  # times that differ by this share of their median are one multiple of a step, printed twice
 
 
-def prepare(trees: GeneTrees, species: Ints, rates: Floats, factors: Floats, non_clock: bool) -> Studies:
+def prepare(trees: GeneTrees, species: Ints, rates: Floats, factors: Floats, level: bool) -> Studies:
     """One data set, or one for each sample of the posteriors, thinned evenly to bound the work.
 
-    `species` numbers each label's species. `rates` and `factors` have an entry a locus.
+    `species` numbers each label's species. `rates` and `factors` have an entry per locus. Trees that are not
+    `level` are taken as unrooted.
     """
     n = int(species.max()) + 1
     samples = np.bincount(trees.locus)
@@ -38,9 +39,10 @@ def prepare(trees: GeneTrees, species: Ints, rates: Floats, factors: Floats, non
     at = spans(trees.offsets[chosen], lengths[chosen])
     rate = np.repeat(np.tile(rates, sets), lengths[chosen])
     parts = n, factors, lengths[chosen], species[trees.tips[at]]
-    if non_clock:
-        return Studies(*parts, -trees.gap_depths[at] / rate, trees.depths[at] / rate)
-    return Studies(*parts, tied(trees.gaps[at] / rate))
+    labels = np.argsort(sorted(range(len(trees.labels)), key=trees.labels.__getitem__))[trees.tips[at]]
+    if level:
+        return Studies(*parts, tied(trees.gaps[at] / rate), labels=labels)
+    return Studies(*parts, -trees.gap_depths[at] / rate, trees.depths[at] / rate, labels)
 
 
 def rounding(trees: GeneTrees, rates: Floats) -> tuple[float, float]:

@@ -1,11 +1,20 @@
 """What `infer` returns. Times are in the input's own units unless stated."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
 
 from .._support.checks import Floats
 from ..trees import quote
+
+if TYPE_CHECKING:
+    import toytree
+
+Interval = tuple[float, float] | None
+_IN_JSON = (
+    *("species", "glass", "time", "interval", "support", "shares", "size", "size_interval", "theta", "theta_interval"),
+    *("ne", "ne_interval", "gene_flow", "age", "age_interval", "nodewise", "exact", "locus", "shift"),
+)
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,25 @@ class Tree:
     children: tuple[tuple[int, int], ...]
     times: tuple[float | None, ...]
 
+    @property
+    def heights(self) -> tuple[float, ...]:
+        """A place to draw each split: its time, or if it is undated, between its children and its parent.
+
+        >>> Tree(("A", "B", "C"), ((0, 1), (3, 2)), (None, 3.0)).heights
+        (1.5, 3.0)
+        """
+        n, dated = len(self.species), [time for time in self.times if time]
+        floors, steps = [0.0] * n, [0] * n  # the oldest date below each node, and the undated splits on the way down
+        for pair, time in zip(self.children, self.times, strict=True):
+            floors.append(max(floors[child] for child in pair) if time is None else time)
+            steps.append(0 if time is not None else 1 + max(steps[child] for child in pair))
+        heights = floors.copy()
+        heights[-1] += steps[-1] * (max(dated) / 10 if dated else 1.0)
+        for node, pair in reversed(list(enumerate(self.children, n))):
+            for child in pair:
+                heights[child] += (heights[node] - floors[child]) * steps[child] / (steps[child] + 1)
+        return tuple(heights[n:])
+
     def newick(self, comments: Sequence[str] = ()) -> str:
         """Newick without the lengths that touch an undated split. `comments` go after the splits' brackets."""
         heights = (0.0,) * len(self.species) + self.times
@@ -53,37 +81,64 @@ class Node:
     ----------
     species
         The sorted names below it.
+    time, interval
+        The estimate and its 95% interval. Each is None where the data do not give it.
+    age, age_interval
+        The same in `Inference.age_unit`; None without a calibration or a mutation rate.
+    support
+        The local posterior probability that this clade is in the species tree, given the four groups around its
+        branch. It is None for the root, and where no gene tree resolves those groups.
+    shares
+        The shares of the gene trees' quartets that join A with B, A with the sister clade, and B with the sister clade.
+    gene_flow
+        Whether genes crossed between A and B after the split.
+    size, size_interval
+        The ancestral population's size, as the length of one coalescent unit there, and its 95% interval.
+    theta, theta_interval
+        Twice that: 4Nₑμ per site, if the lengths are substitutions per site. None where they are known to be times.
+    ne, ne_interval
+        The effective number of diploid individuals, θ/4μ; None without a mutation rate.
+    sizes_below
+        The sizes of the populations of A and B just after the split, each None if it is unknown.
     glass
         The most recent A–B coalescence at any locus, outliers included. For posteriors, it is the mean over samples
-        of the GLASS time of these species' common ancestor.
-    time
-        The estimate, or None where the data cannot date the split.
-    interval
-        The 95% interval, or None where none can be given.
+        of the GLASS time of these species' common ancestor. None for gene trees without lengths.
+    nodewise
+        What the node-wise correction gives for these species' common ancestor, for level gene trees.
     exact
         Whether `time` is the minimum or its exact correction. It is False for the approximate and mean-based
-        methods, and where more than 100 lineages a side may reach the split.
+        methods, and where more than 100 lineages on a side may reach the split.
     locus
         The locus with the most recent A–B coalescence, outliers apart.
     shift
         How far that minimum rises without `locus`; None if no other locus has both clades.
     times : array (loci,)
         Each locus's first A–B coalescence, in the order of `Inference.locus_names`; NaN where it lacks a clade.
-    size
-        The ancestral population's size that was used: the length of one coalescent unit here. None if unknown.
     loci, n_a, n_b
         The number of loci with both clades, and the median numbers of their tips in each.
     """
 
     species: tuple[str, ...]
-    glass: float
     time: float | None
-    interval: tuple[float, float] | None
+    interval: Interval
+    age: float | None
+    age_interval: Interval
+    support: float | None
+    shares: tuple[float, float, float] | None
+    gene_flow: bool
+    size: float | None
+    size_interval: Interval
+    theta: float | None
+    theta_interval: Interval
+    ne: float | None
+    ne_interval: Interval
+    sizes_below: tuple[float | None, float | None]
+    glass: float | None
+    nodewise: float | None
     exact: bool
     locus: str
     shift: float | None
     times: Floats
-    size: float | None
     loci: int
     n_a: int
     n_b: int
@@ -96,18 +151,18 @@ class Node:
 
 @dataclass(frozen=True, eq=False)
 class Check:
-    """One test of whether the minima can be trusted, with the points of a plot that shows its evidence.
+    """One test of the gene trees against the model, with the points of a plot that shows its evidence.
 
     Attributes
     ----------
     name
-        "zeros", "ties", "crowding" or "rates".
+        "zeros", "ties", "crowding", "rates" or "agreement" for the minima, or "clock" for unrooted trees.
     question
         What it asks; the model's answer is yes.
-    passed, chance
-        The verdict, and the chance of evidence this strong under the model, allowing for the number of splits.
+    passed, p_value, level
+        The verdict, the p-value, and the level below which the test fails.
     species
-        The split that the points show: the one with the strongest evidence, or the root for "ties" and "rates".
+        The split that the points show: the one with the strongest evidence, or else the root.
     x, y, x_label, y_label
         The points, and the axes' names with their units.
     expected
@@ -117,7 +172,8 @@ class Check:
     name: str
     question: str
     passed: bool
-    chance: float
+    p_value: float
+    level: float
     species: tuple[str, ...]
     x: Floats
     y: Floats
@@ -133,33 +189,41 @@ class Inference:
     Attributes
     ----------
     method
-        The one that was used: "nodewise", "pairwise", "approximate", "glass" or "mean".
+        The one that was used: "nodewise", "pairwise", "approximate", "glass" or "mean". It is "topology" for gene
+        trees without lengths.
     reason
         Why, in one sentence.
     tree, nodes
-        The dated tree, and one entry for each of its splits, children first.
+        The dated tree, and one entry for each of its splits, from the youngest to the oldest.
     glass_tree
-        The uncorrected single-linkage tree of all loci. Its shape may differ from that of `tree`.
+        The uncorrected single-linkage tree of all loci. Its shape may differ from that of `tree`. None without lengths.
     scale
-        The length of one coalescent unit, over all populations (θ/2 in substitutions per site); None if unknown.
+        The median length of one coalescent unit in the ancestors (θ/2 in substitutions per site); None if unknown.
     scale_given
         Whether `scale` came from `theta` and not from the gene trees.
     checks
-        The tests of the minima. There are none for trees without a clock, or with too few loci, and "rates" is left
-        out where "zeros" or "ties" fails.
+        The tests that could be made. "rates" is left out where "zeros" or "ties" fails.
     outliers
         The loci far below all others at some split, or far taller. `auto` and `mean` leave them out.
     notes
         What the reader and the inference did or noticed, in sentences.
     samples
         The number of posterior samples used of each locus; 1 if there is no posterior.
+    non_clock
+        Whether no clock was assumed, because the gene trees' tips are not level or because the user said so.
+    clock
+        Whether the gene trees are level, or the loci together passed the test of a clock.
+    age_unit
+        "years", "generations" or "the calibration's unit"; None if there are no ages.
+    per_site
+        Whether the user has said, by giving θ or a mutation rate, that lengths are substitutions per site.
     """
 
     method: str
     reason: str
     tree: Tree
     nodes: tuple[Node, ...]
-    glass_tree: Tree
+    glass_tree: Tree | None
     scale: float | None
     scale_given: bool
     checks: tuple[Check, ...]
@@ -168,6 +232,9 @@ class Inference:
     locus_names: tuple[str, ...]
     samples: int
     non_clock: bool
+    clock: bool
+    age_unit: str | None
+    per_site: bool
 
     @property
     def species(self) -> tuple[str, ...]:
@@ -184,31 +251,60 @@ class Inference:
         """The dated tree."""
         return self.tree.newick()
 
+    @property
+    def from_minima(self) -> bool:
+        """Whether the dates rest on the loci's earliest coalescences."""
+        return self.method in ("nodewise", "pairwise", "approximate", "glass")
+
+    @property
+    def age_tree(self) -> Tree | None:
+        """The dated tree in `age_unit`, if there are ages."""
+        return replace(self.tree, times=tuple(node.age for node in self.nodes)) if self.age_unit else None
+
     def to_dict(self) -> dict[str, Any]:
         """The result as JSON holds it."""
+        nodes = ({field: getattr(node, field) for field in _IN_JSON} for node in self.nodes)
         return {
             "species": list(self.species),
             "loci": self.loci,
             "method": self.method,
             "newick": self.newick,
-            "nodes": [
-                {
-                    "species": list(node.species),
-                    "glass": node.glass,
-                    "time": node.time,
-                    "interval": node.interval and list(node.interval),
-                    "exact": node.exact,
-                    "locus": node.locus,
-                    "shift": node.shift,
-                    "size": node.size,
-                }
-                for node in self.nodes
-            ],
+            "nodes": [{key: list(v) if isinstance(v, tuple) else v for key, v in node.items()} for node in nodes],
+            "age_unit": self.age_unit,
+            "age_newick": self.age_tree and self.age_tree.newick(),
             "reason": self.reason,
-            "glass_newick": self.glass_tree.newick(),
+            "glass_newick": self.glass_tree and self.glass_tree.newick(),
             "scale": self.scale,
             "non_clock": self.non_clock,
-            "checks": [{"name": check.name, "passed": check.passed, "chance": check.chance} for check in self.checks],
+            "clock": self.clock,
+            "checks": [{"name": one.name, "passed": one.passed, "p_value": one.p_value} for one in self.checks],
             "outliers": list(self.outliers),
             "notes": list(self.notes),
         }
+
+    def to_toytree(self) -> "toytree.ToyTree":
+        """The dated tree in the gene trees' units, for toytree to draw or compare.
+
+        Its inner nodes have the features ``time``, ``time_low``, ``time_high``, ``age``, ``age_low``, ``age_high``,
+        ``support``, ``theta`` and ``gene_flow``. What is unknown is NaN; an undated split has a ``height`` all the
+        same, from `Tree.heights`.
+        """
+        import toytree
+
+        n = len(self.species)
+        numbered = Tree(tuple(f"n{tip}" for tip in range(n)), self.tree.children, self.tree.heights)
+        tree = toytree.tree(numbered.newick([f"n{n + k}" for k in range(n - 1)]), internal_labels="name")
+        for each in tree:
+            number = int(each.name[1:])
+            each.name = self.species[number] if number < n else ""
+            if number >= n:
+                for feature, value in _features(self.nodes[number - n]).items():
+                    setattr(each, feature, float("nan") if value is None else value)
+        return tree
+
+
+def _features(node: Node) -> dict[str, float | None]:
+    features: dict[str, float | None] = {"support": node.support, "theta": node.theta, "gene_flow": node.gene_flow}
+    for name, value, interval in (("time", node.time, node.interval), ("age", node.age, node.age_interval)):
+        features |= zip((name, f"{name}_low", f"{name}_high"), (value, *(interval or (None, None))), strict=True)
+    return features

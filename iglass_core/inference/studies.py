@@ -1,13 +1,15 @@
 """A batch of data sets, each the gene trees of the same loci, with tips reduced to their species."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._support.checks import Floats, Ints
+from .._support.lazy import lazy
+from .._support.rows import distinct_rows
+from .progress import interruption_point
 
 Flags = NDArray[np.bool_]
 
@@ -24,7 +26,8 @@ class Studies:
     `tips` (species numbers) and `gaps` are laid out as in `GeneTrees`, with `lengths` tips a tree; a locus that is
     left out has none. `factors` holds each locus's relative population size. For trees without a clock, `depths` holds
     each tip's distance from the root and `gaps` minus each ancestor's, so that the largest gap is still the one
-    that joins two tips.
+    that joins two tips. `labels` numbers the tips' labels in sorted order, so that a choice among the tips of a species
+    does not depend on how the tree was written.
     """
 
     species: int
@@ -33,6 +36,7 @@ class Studies:
     tips: Ints
     gaps: Floats
     depths: Floats | None = None
+    labels: Ints | None = None
 
     @property
     def loci(self) -> int:
@@ -42,26 +46,30 @@ class Studies:
     def sets(self) -> int:
         return len(self.lengths) // self.loci
 
-    @cached_property
+    @lazy
     def tree(self) -> Ints:
         """Each tip's tree."""
         return np.repeat(np.arange(len(self.lengths)), self.lengths)
 
-    @cached_property
+    @lazy
     def counts(self) -> Ints:
         """The tips of each species, shaped (sets, loci, species)."""
         cells = np.bincount(self.tree * self.species + self.tips, minlength=len(self.lengths) * self.species)
         return cells.reshape(self.sets, self.loci, self.species)
 
-    @cached_property
+    @lazy
     def heights(self) -> Floats:
-        """Each tree's height (sets, loci); 0 if it has no coalescence."""
+        """Half of each tree's longest path (sets, loci), which is its height under a clock; 0 without two tips."""
         heights = np.zeros(len(self.lengths))
-        times = np.where(self.gaps < np.inf, self.gaps, 0.0) if self.depths is None else self.depths
-        np.maximum.at(heights, self.tree, times)
+        if self.depths is None:
+            np.maximum.at(heights, self.tree, np.where(self.gaps < np.inf, self.gaps, 0.0))
+        else:  # the tip farthest from any point is an end of the longest path
+            farthest = np.lexsort((self.depths, self.tree))[np.cumsum(self.lengths)[self.tree] - 1]
+            others = np.flatnonzero(farthest != np.arange(len(farthest)))
+            np.maximum.at(heights, self.tree[others], self.times(others, farthest[others]))
         return heights.reshape(self.sets, self.loci)
 
-    @cached_property
+    @lazy
     def designs(self) -> tuple[Ints, Floats, Floats]:
         """The distinct ways in which loci are sampled: tips (designs, species), factors, and loci (sets, designs)."""
         counts, factors = self.counts.reshape(-1, self.species), np.tile(self.factors, self.sets)
@@ -78,24 +86,37 @@ class Studies:
         lengths = self.lengths[trees] if without is None else np.where(without.ravel(), 0, self.lengths[trees])
         at = spans((np.cumsum(self.lengths) - self.lengths)[trees], lengths)
         depths = None if self.depths is None else self.depths[at]
-        return replace(self, lengths=lengths, tips=self.tips[at], gaps=self.gaps[at], depths=depths)
+        labels = None if self.labels is None else self.labels[at]
+        return Studies(self.species, self.factors, lengths, self.tips[at], self.gaps[at], depths, labels)
 
-    def pairs(self) -> Iterator[tuple[Ints, Ints, Ints, Floats]]:
-        """Every pair of tips of one tree, a distance along the tree's tips at a time: tree, two species and time."""
+    def times(self, a: Ints, b: Ints) -> Floats:
+        """The time between tips `a` and `b`, which are different tips of one tree; without a clock, half their path."""
+        start, length = np.minimum(a, b), np.abs(a - b)
+        powers = np.frexp(length)[1].astype(np.int8) - 1
+        times, largest = np.empty(len(a)), self.gaps
+        for power in range(int(powers.max(initial=-1)) + 1):  # `largest` is over each run of 2^power gaps
+            at, run = np.flatnonzero(powers == power), 2**power
+            times[at] = np.maximum(largest[start[at]], largest[start[at] + length[at] - run])
+            largest = np.maximum(largest[:-run], largest[run:])
+        return times if self.depths is None else ((self.depths[a] + self.depths[b]) / 2 + times).clip(0)
+
+    def pairs(self) -> Iterator[tuple[Ints, Ints, Floats]]:
+        """Every pair of tips of one tree, a distance along the tree's tips at a time: the two tips and their time."""
         after = np.repeat(np.cumsum(self.lengths), self.lengths) - np.arange(len(self.tips)) - 1
         keys = -after.astype(np.min_scalar_type(-1 - after.max()))  # small integers sort in linear time
         starts = np.argsort(keys, kind="stable")
         reaching = len(starts) - np.cumsum(np.bincount(after))[:-1]
-        tree, first, gap = self.tree[starts], self.tips[starts], np.full(len(starts), -np.inf)
+        gap = np.full(len(starts), -np.inf)
         for lag, n in enumerate(reaching.tolist()):
-            at = starts[:n]
-            gap = np.maximum(gap[:n], self.gaps[lag:][at])
-            time = gap
-            if self.depths is not None:
-                time = np.maximum((self.depths[at] + self.depths[lag + 1 :][at]) / 2 + gap, 0.0)
-            yield tree[:n], first[:n], self.tips[lag + 1 :][at], time
+            interruption_point()
+            first = starts[:n]
+            second, gap = first + (lag + 1), np.maximum(gap[:n], self.gaps[lag:][first])
+            if self.depths is None:
+                yield first, second, gap
+            else:
+                yield first, second, np.maximum((self.depths[first] + self.depths[second]) / 2 + gap, 0.0)
 
-    @cached_property
+    @lazy
     def _outline(self) -> "Studies":
         """Trees with the same least time between any two species: a run of one species keeps only its two ends."""
         inner = np.zeros(len(self.tips), dtype=bool)
@@ -105,19 +126,42 @@ class Studies:
             return self
         kept = np.flatnonzero(~inner)
         lengths = np.bincount(self.tree[kept], minlength=len(self.lengths))
-        return replace(self, lengths=lengths, tips=self.tips[kept], gaps=np.maximum.reduceat(self.gaps, kept))
+        return Studies(self.species, self.factors, lengths, self.tips[kept], np.maximum.reduceat(self.gaps, kept))
 
-    @cached_property
+    @lazy
     def least(self) -> Floats:
         """The GLASS time of each pair of species (sets, species, species); inf if they share no locus."""
         n = self.species
         least = np.full(self.sets * n * n, np.inf)
-        for tree, a, b, time in self._outline.pairs():
-            np.minimum.at(least, (tree // self.loci * n + a) * n + b, time)
+        outline = self._outline
+        rows = (outline.tree // self.loci * n + outline.tips) * n
+        for first, second, time in outline.pairs():
+            np.minimum.at(least, rows[first] + outline.tips[second], time)
         square = least.reshape(-1, n, n)
         square = np.minimum(square, square.mT)
         square[:, range(n), range(n)] = 0.0
         return square if self.depths is None else tied(square)
+
+    @lazy
+    def shared(self) -> Floats:
+        """The number of trees that have each pair of species (species, species)."""
+        present = (self.counts > 0).reshape(-1, self.species).astype(np.float32)
+        return (present.T @ present).astype(np.float64)
+
+    def mean_times(self, weights: Floats | None = None) -> Floats:
+        """Each pair of species' mean time over all the trees (species, species); inf if they share no locus.
+
+        Each tree weighs the same. A tip may stand for `weights` tips of its species.
+        """
+        n, cell = self.species, self.tree * self.species + self.tips
+        weights = np.ones(len(cell)) if weights is None else weights
+        shares, sums = weights / np.bincount(cell, weights)[cell], np.zeros(n * n)
+        for first, second, time in self.pairs():
+            np.add.at(sums, self.tips[first] * n + self.tips[second], time * shares[first] * shares[second])
+        square = sums.reshape(n, n)
+        means = np.where(self.shared > 0, (square + square.T) / self.shared.clip(1), np.inf)
+        np.fill_diagonal(means, 0.0)
+        return means
 
     def firsts(self, meeting: Ints) -> Floats:
         """Each locus's first coalescence between the two clades of each split (sets, splits, loci); inf if none.
@@ -127,8 +171,10 @@ class Studies:
         n = self.species
         splits = np.broadcast_to(meeting, (self.sets, n, n)).ravel()
         firsts = np.full(len(self.lengths) * n, np.inf)
-        for tree, a, b, time in self._outline.pairs():
-            np.minimum.at(firsts, tree * n + splits[(tree // self.loci * n + a) * n + b], time)
+        outline = self._outline
+        rows, cells = (outline.tree // self.loci * n + outline.tips) * n, outline.tree * n
+        for first, second, time in outline.pairs():
+            np.minimum.at(firsts, cells[first] + splits[rows[first] + outline.tips[second]], time)
         return firsts.reshape(self.sets, self.loci, n)[..., :-1].mT
 
 
@@ -137,10 +183,3 @@ def tied(times: Floats) -> Floats:
     values, which = np.unique(times, return_inverse=True)
     new = np.append(True, np.diff(values) > 1e-13 * values[np.isfinite(values)].max(initial=0.0))
     return values[new][np.cumsum(new) - 1][which]
-
-
-def distinct_rows(rows: Floats) -> tuple[Ints, Ints]:
-    """One index for each distinct row, and each row's place among those."""
-    whole_rows = np.ascontiguousarray(rows).view(np.dtype((np.void, rows.itemsize * rows.shape[1])))
-    _, first, inverse = np.unique(whole_rows.ravel(), return_index=True, return_inverse=True)
-    return first, inverse

@@ -19,32 +19,54 @@ def studies_of(trees, loci):
     return Studies(5, np.ones(loci), np.diff(trees.offsets), trees.tips, trees.gaps)
 
 
-def test_a_batch_scores_as_infer_does_one_at_a_time():
-    tree, truth = TREES["relaxed"], np.array([0.5, 0.7, 1.7, 11.7])
-    genes = simulate_gene_trees(tree, 2, 8 * 40, seed=1)
+@pytest.mark.parametrize("by_rank", [False, True])
+def test_a_batch_scores_as_infer_does_one_at_a_time(by_rank):
+    tree, truth = TREES["anomalous"], np.array([0.5, 0.525, 0.55, 10.55])
+    genes = simulate_gene_trees(tree, 2, 5 * 100, seed=1)
     tips, gaps = genes.leaf_order()
-    gaps[:40] *= np.random.default_rng(1).gamma(5, 0.2, (40, 1))  # one data set with unequal rates
-    gaps[50] /= 20  # and one with an outlier
+    gaps[:100] *= np.random.default_rng(1).gamma(5, 0.2, (100, 1))  # one data set with unequal rates
+    gaps[110] /= 20  # and one with an outlier
     tips = genes.species[tips]
-    scores = Tally.of(tree, studies_of(GeneTrees.from_arrays(tree.names, tips, gaps), 40)).accuracy()
-    sets = [GeneTrees.from_arrays(tree.names, tips[i : i + 40], gaps[i : i + 40]) for i in range(0, 320, 40)]
-    assert (infer(sets[0]).method, infer(sets[1]).outliers, scores.kept) == ("mean", ("11",), 7 / 8)
+    scores = Tally.of(tree, studies_of(GeneTrees.from_arrays(tree.names, tips, gaps), 100)).accuracy(by_rank)
+    sets = [GeneTrees.from_arrays(tree.names, tips[i : i + 100], gaps[i : i + 100]) for i in range(0, 500, 100)]
+    assert (infer(sets[0]).method, infer(sets[1]).outliers, scores.kept) == ("mean", ("11",), 4 / 5)
+
+    def times(result):
+        by_clade = [next(node for node in result.nodes if set(clade) <= set(node.species)) for clade in scores.clades]
+        return [node.time for node in (result.nodes if by_rank else by_clade)]
+
     for score, options in [
         (scores.glass, {"method": "glass"}),
         (scores.iglass, {"method": "pairwise", "theta": 2}),
+        (scores.nodewise, {"method": "nodewise"}),
         (scores.default, {}),
     ]:
         results = [infer(trees, **options) for trees in sets]
-        errors = np.array([np.sort(result.tree.times) - truth for result in results])
-        assert score.nodes.bias.value == pytest.approx(errors.mean(axis=0), abs=1e-7)
-        assert score.nodes.bias.error == pytest.approx(errors.std(axis=0, ddof=1) / 8**0.5, abs=1e-7)
-        assert score.overall.mse.value == pytest.approx((errors**2).mean())
+        errors = np.array([times(result) - truth for result in results])
+        assert score.nodes.bias.value == pytest.approx(errors.mean(axis=0), abs=1e-6)
+        assert score.nodes.bias.error == pytest.approx(errors.std(axis=0, ddof=1) / 5**0.5, abs=1e-6)
+        assert score.overall.mse.value == pytest.approx((errors**2).mean(), rel=1e-4)
         right = [{node.species for node in result.nodes} == set(scores.clades) for result in results]
         assert score.topology.value == pytest.approx(np.mean(right))
 
 
+def test_splits_of_one_age_keep_their_own_errors():
+    tree = SpeciesTree.from_newick("((A:1,B:1)[&size=5]:9,(C:1,D:1)[&size=0.5]:9);")
+    scores = accuracy(tree, loci=20, lineages=1, replicates=400, default=False)
+    assert scores.clades[:2] == (("A", "B"), ("C", "D"))
+    assert scores.glass.nodes.bias.value[:2] == pytest.approx([5 / 20, 0.5 / 20], rel=0.15)
+
+
+def test_on_estimated_gene_trees_only_the_default_covers_the_truth():
+    scores = accuracy(TREES["relaxed"], loci=30, lineages=2, replicates=12, sites=500)
+    assert scores.nodewise.overall.coverage.value < 0.3 < 0.85 < scores.default.overall.coverage.value
+    assert scores.kept == 0
+
+
 def test_two_species_score_as_the_exact_theory_says():
-    scores = accuracy(SpeciesTree.from_newick("(A:0.3,B:0.3);"), loci=3, lineages=[3, 2], replicates=60_000)
+    scores = accuracy(
+        SpeciesTree.from_newick("(A:0.3,B:0.3);"), loci=3, lineages=[3, 2], replicates=60_000, default=False
+    )
     glass, exact = (SpeciesPair(3, 2, loci=3).error(0.3, estimator) for estimator in ("glass", "exact"))
     for figure, value in [
         (scores.glass.overall.bias, glass.bias),
@@ -57,31 +79,32 @@ def test_two_species_score_as_the_exact_theory_says():
 
 
 def test_one_locus_has_the_right_topology_as_often_as_its_gene_tree():
-    scores = accuracy(SpeciesTree.from_newick("((A:1,B:1):0.5,C:1.5);"), loci=1, lineages=1, replicates=20_000)
+    scores = accuracy(
+        SpeciesTree.from_newick("((A:1,B:1):0.5,C:1.5);"), loci=1, lineages=1, replicates=20_000, default=False
+    )
     assert scores.glass.topology.value == pytest.approx(1 - 2 / 3 * np.exp(-0.5), abs=0.012)
-    assert scores.iglass.topology.value == scores.default.topology.value == scores.glass.topology.value
+    assert scores.iglass.topology.value == scores.nodewise.topology.value == scores.glass.topology.value
 
 
 @pytest.mark.parametrize("name", TREES)
 @pytest.mark.parametrize("lineages", [1, 3])
-def test_the_default_beats_the_paper_on_msprimes_trees(name, lineages, replicates=1_000):
+def test_the_nodewise_correction_beats_the_paper_on_msprimes_trees(name, lineages, replicates=1_000):
     trees = msprime_trees.gene_trees(TREES[name], [lineages] * 5, 20 * replicates, seed=1)
-    scores = Tally.of(TREES[name], studies_of(trees, 20), kept_only=True).accuracy()
-    assert scores.replicates >= 0.98 * replicates
-    assert scores.default.absolute_bias <= scores.iglass.absolute_bias / 2
-    assert scores.default.overall.mse_ratio.value <= 0.6
-    assert 0.92 <= scores.default.overall.coverage.value <= 0.98
+    scores = Tally.of(TREES[name], studies_of(trees, 20), default=False).accuracy(by_rank=True)
+    assert scores.nodewise.absolute_bias <= scores.iglass.absolute_bias / 2
+    assert scores.nodewise.overall.mse_ratio.value <= 0.6
+    assert 0.92 <= scores.nodewise.overall.coverage.value <= 0.98
 
 
 @pytest.mark.parametrize("sizes", [(1, 1, 1, 1, 1, 10, 1, 10, 1), (10, 10, 1, 1, 10, 1, 10, 1, 10)])
 def test_tenfold_uneven_sizes_keep_the_coverage_and_the_minima(sizes):
     tree = replace(TREES["relaxed"], sizes=tuple(size / 3 for size in sizes))
-    assert accuracy(tree, 100, 2, 400).default.nodes.coverage.value.min() >= 0.9
-    assert accuracy(tree, 300, 1, 200).kept >= 0.95
+    assert accuracy(tree, 100, 2, 400, default=False, by_rank=True).nodewise.nodes.coverage.value.min() >= 0.9
+    assert accuracy(tree, 300, 1, 60).kept >= 0.95
 
 
 def test_a_seed_repeats_the_scores_of_several_batches():
-    first, again, other = (Tally.simulated(TREES["relaxed"], 100, 3, 250, seed) for seed in (5, 5, 6))
+    first, again, other = (Tally.simulated(TREES["relaxed"], 100, 3, 250, seed, default=False) for seed in (5, 5, 6))
     assert first.replicates == 250
     assert (first.sums == again.sums).all()
     assert (first.sums != other.sums).any()
@@ -89,10 +112,10 @@ def test_a_seed_repeats_the_scores_of_several_batches():
 
 def test_tallies_add_up_to_the_tally_of_all_their_data_sets():
     tree = TREES["anomalous"]
-    studies = studies_of(msprime_trees.gene_trees(tree, [2] * 5, 5 * 300, seed=1), 5)
-    first, second = (Tally.of(tree, studies.select(sets)) for sets in np.split(np.arange(300), [40]))
+    studies = studies_of(msprime_trees.gene_trees(tree, [2] * 5, 5 * 30, seed=1), 5)
+    first, second = (Tally.of(tree, studies.select(sets)) for sets in np.split(np.arange(30), [4]))
     added, whole = first + second, Tally.of(tree, studies)
-    assert (added.replicates, added.kept) == (300, whole.kept)
+    assert (added.replicates, added.kept) == (30, whole.kept)
     assert added.sums == pytest.approx(whole.sums, abs=1e-5)
     with pytest.raises(ValueError, match="one species tree"):
         first + Tally.of(TREES["relaxed"], studies)

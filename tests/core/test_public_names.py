@@ -7,8 +7,10 @@ import iglass_core
 def test_the_public_names():
     assert iglass_core.__all__ == [
         "Error",
+        "InputError",
         "SpeciesPair",
         "SpeciesTree",
+        "gene_tree_probabilities",
         "infer",
         "lineage_pmf",
         "parsimony_gap",

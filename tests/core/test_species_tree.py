@@ -13,7 +13,7 @@ def test_nodes_are_numbered_tips_first_then_children_first():
 
 
 def test_sizes_stand_before_or_after_a_length_and_survive_newick():
-    tree = SpeciesTree.from_newick("[&R] ((A:0.5[&size=2],'B [&size=7]':0.5)[&x=1,size=0.1,y=2]:2,C:2.5)[&size=3];")
+    tree = SpeciesTree.from_newick("[&R] ((A:0.5[&size=2],'B [&size=7]':0.5)[&size=0.1]:2,C:2.5)[&size=3];")
     assert tree.sizes == (2, 1, 1, 0.1, 3)
     again = SpeciesTree.from_newick(tree.newick())
     assert again == tree
@@ -43,6 +43,10 @@ def test_a_deep_tree_needs_no_recursion():
         ("(A:1[&size=1,5],B:1);", "size"),
         ("(A:1[&size=inf],B:1);", "size"),
         ("(A:1[&size:2],B:1);", "size"),
+        ("(A:1[&Ne=5],B:1);", "Ne=5.*not understood"),
+        ("(A:1[&szie=5],B:1);", "szie=5.*not understood"),
+        ("(A:1[&size=2,x=1],B:1);", "not understood"),
+        ("(A:1,B:1)[5];", "not understood"),
         ("(A[&size=2]:1[&size=3],B:1);", "size"),
     ],
 )

@@ -1,6 +1,7 @@
 import csv
 import dataclasses
 import io
+import re
 
 import dendropy
 import pytest
@@ -62,14 +63,17 @@ def test_the_table_has_each_split_and_ends_with_the_newick(result):
     lines = to_table(result).splitlines()
     assert lines[0] == "3 species, 3 loci. Method: nodewise."
     assert lines[-1] == result.newick
-    assert lines[-4].split()[:5] == ["2", "|", "=1+1", "1.25", f"{result.nodes[0].time:.6g}"]
+    low, high = result.nodes[0].interval
+    assert f"2 | =1+1 {result.nodes[0].time:#.4g} ({low:#.4g} to {high:#.4g}) 1.250 @g1" in " ".join(
+        " ".join(lines).split()
+    )
 
 
 def test_an_undated_split_gets_no_number(undated):
-    assert to_table(undated).splitlines()[-4].split()[4:6] == ["undated", "none"]
+    assert "2 | =1+1 undated 1.250" in " ".join(to_table(undated).split())
     first = next(csv.DictReader(io.StringIO(to_csv(undated))))
     assert first["time"] == first["low_95"] == ""
-    assert "(2,'=1+1')[&glass=1.25]," in to_nexus(undated)
+    assert re.search(r"\(1,2\)\[&theta=[^]]*\],", to_nexus(undated))
 
 
 def test_a_result_is_marked_where_it_is_not_exact_or_has_no_clock(result):

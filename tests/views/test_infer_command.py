@@ -88,9 +88,9 @@ def test_other_programs_files_give_their_oldest_glass_times(trees, species, loci
     assert glass_times(result)[-len(times) :] == pytest.approx(times, abs=within)
 
 
-def test_trees_without_a_clock_need_the_option(shared, command):
+def test_trees_without_a_clock_need_an_outgroup(shared, command):
     path = shared / "samples" / "public" / "song_primates.tre"
-    assert "line 1 (locus 1): the tips are not level" in refusal_of(command(path))
+    assert "needs an outgroup" in refusal_of(command(path))
     assert result_of(command(path, "--non-clock", "--json"))["non_clock"]
 
 

@@ -7,10 +7,25 @@ import sys
 import time
 from pathlib import Path
 
+from iglass_core import writing
 from iglass_core._support.checks import InputError
+from iglass_core.inference import CLUSTERINGS, METHODS, Inference, infer
+from iglass_core.reading import read_gene_trees
 
+from ..export.disk import write_whole
 from .terminal import check_files, say
 
+_OPTIONS = (
+    "loci",
+    "theta",
+    "method",
+    "clustering",
+    "split",
+    "outgroup",
+    "species_tree",
+    "mutation_rate",
+    "generation_time",
+)
 _QUIET_SECONDS = 1.0
 _REDRAW_SECONDS = 0.1
 
@@ -28,18 +43,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         choices=["locus", "sample"],
         help="whether a tree is a locus, or a sample of its file's posterior (default: judge by the trees' names)",
     )
-    reading.add_argument("--non-clock", action="store_true", help="use half path lengths, for tips that are not level")
+    reading.add_argument(
+        "--non-clock", action="store_true", help="do not assume a clock (default: test it where tips are not level)"
+    )
+
+    tree = parser.add_argument_group("the species tree")
+    tree.add_argument(
+        "--outgroup", metavar="A[,B]", help="the species on one side of the root (default: root by the clock)"
+    )
+    tree.add_argument("--species-tree", metavar="FILE", help="date this topology, such as ASTRAL's output")
+    tree.add_argument(
+        "--calibrate", action="append", metavar="A,B=AGE", help="the age of these species' common ancestor, in any unit"
+    )
+    tree.add_argument(
+        "--mutation-rate", type=float, metavar="X", help="substitutions per site per generation, for ages and Ne"
+    )
+    tree.add_argument("--generation-time", type=float, metavar="YEARS", help="with --mutation-rate, for ages in years")
 
     method = parser.add_argument_group("method")
     method.add_argument(
         "--method",
-        choices=["auto", "nodewise", "pairwise", "approximate", "glass", "mean"],
+        choices=METHODS,
         default="auto",
-        help="auto (default) is nodewise where the loci's minima fit the model, and mean elsewhere",
+        help="auto (default) is mean, unless many loci show that the gene trees are exact; it is then nodewise",
     )
     method.add_argument(
         "--clustering",
-        choices=["single", "complete", "upgma", "wpgma", "nj"],
+        choices=CLUSTERINGS,
         default="single",
         help="how --method pairwise, approximate or glass joins species (default: single); others do not use it",
     )
@@ -47,12 +77,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--theta",
         type=float,
         metavar="X",
-        help="4*Ne*mu a site, with lengths in substitutions per site (default: estimate it from the trees)",
+        help="4*Ne*mu per site, with lengths in substitutions per site (default: estimate it from the trees)",
     )
 
     output = parser.add_argument_group("output")
     output.add_argument("--json", action="store_true", help="print JSON in place of the table; notes go to stderr too")
-    output.add_argument("--newick", metavar="FILE", help="write the dated tree")
+    output.add_argument("--newick", metavar="FILE", help="write the dated tree, in ages if there are any")
     output.add_argument("--nexus", metavar="FILE", help="write the dated tree with its intervals, for FigTree")
     output.add_argument("--csv", metavar="FILE", help="write a row for each split")
     output.add_argument("--figure", metavar="FILE", help="draw the dated tree, as .svg, .pdf or .png")
@@ -60,52 +90,40 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    """Read, infer, write and print. Bad input raises ValueError or OSError."""
-    from iglass_core import writing
-    from iglass_core.inference import infer
-    from iglass_core.reading import read_gene_trees
-
+    """Read, infer, write and print. Bad input raises InputError or OSError."""
     paths = [path for pattern in args.trees for path in _expand(pattern)]
-    writers = [
-        (args.newick, lambda result: result.newick + "\n"),
-        (args.nexus, writing.to_nexus),
-        (args.csv, writing.to_csv),
-    ]
+    writers = [(args.newick, writing.to_newick), (args.nexus, writing.to_nexus), (args.csv, writing.to_csv)]
     outputs = [(Path(name), writer) for name, writer in writers if name is not None]
-    inputs = [Path(name) for name in (*paths, args.map, args.loci) if name is not None]
+    inputs = [Path(name) for name in (*paths, args.map, args.loci, args.species_tree) if name is not None]
     figures = [] if args.figure is None else [Path(args.figure)]
     check_files(inputs, [*(path for path, _ in outputs), *figures], args.overwrite)
     if any(path.suffix.lower() not in (".svg", ".pdf", ".png") for path in figures):
         raise InputError(f"the name of the --figure file must end in .svg, .pdf or .png, unlike {args.figure}")
+    calibrate, *more = args.calibrate or [None]
+    if more:
+        raise InputError("--calibrate fixes the age of one split. Give it once.")
 
     with _Progress("Reading") as progress:
         trees = read_gene_trees(paths, each_tree=args.each_tree, non_clock=args.non_clock, progress=progress)
     with _Progress("Dating") as progress:
-        result = infer(
-            trees,
-            args.map,
-            loci=args.loci,
-            theta=args.theta,
-            method=args.method,
-            clustering=args.clustering,
-            split=args.split,
-            progress=progress,
-        )
+        options = {name: getattr(args, name) for name in _OPTIONS}
+        result = infer(trees, args.map, calibrate=calibrate, progress=progress, **options)
 
-    for path, writer in outputs:
-        path.write_text(writer(result), encoding="utf-8", errors="backslashreplace")
-    for path in figures:
-        from ..export.image import picture
-        from ..shapes import dated_tree
-
-        drawn, size = dated_tree.figure(result), dated_tree.size(result)
-        path.write_bytes(picture(drawn, path.suffix[1:].lower(), [result.reason], size))
+    files = {path: writer(result).encode(errors="backslashreplace") for path, writer in outputs}
+    write_whole(files | {path: _figure(result, path.suffix[1:].lower()) for path in figures})
     if args.json:
         say(json.dumps(result.to_dict(), allow_nan=False) + "\n")
         sys.stderr.writelines(f"Note: {note}\n" for note in result.notes)
     else:
         say(writing.to_table(result))
     return 0
+
+
+def _figure(result: Inference, format: str) -> bytes:
+    from ..export.image import picture
+    from ..shapes import dated_tree
+
+    return picture(dated_tree.figure(result), format, [result.reason], dated_tree.size(result))
 
 
 def _expand(pattern: str) -> list[str]:

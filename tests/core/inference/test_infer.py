@@ -47,9 +47,10 @@ def test_species_that_share_no_locus_are_joined_through_the_others():
     assert infer(parse_gene_trees("(A:1,B:1);(B:2,C:2);")).newick == "((A:1,B:1):1,C:2);"
 
 
-def test_a_minimum_of_zero_is_no_date():
+def test_a_minimum_of_zero_gives_no_confident_date():
     (node,) = infer(parse_gene_trees("(A:0,B:0);(A:1,B:1);(A:3,B:3);")).nodes
-    assert (node.glass, node.time, node.interval) == (0, None, None)
+    assert (node.glass, node.interval[0]) == (0, 0)
+    assert node.interval[1] > 3
 
 
 @pytest.mark.parametrize(
@@ -82,10 +83,10 @@ def test_progress_rises_to_one():
 
 def test_a_deep_tree_of_mostly_one_species_is_dated_and_marked():
     gaps = np.append(2 / np.arange(2_998, 1, -1) - 2 / 2_998, [3.0, 5.0])
-    result = infer(GeneTrees.from_arrays("ABC", [[0] * 2_998 + [1, 2]], [gaps]))
+    result = infer(GeneTrees.from_arrays("ABC", [[0] * 2_998 + [1, 2]], [gaps]), method="nodewise")
     assert [(node.glass, node.exact) for node in result.nodes] == [(3, False), (5, False)]
     assert result.scale == pytest.approx(1, abs=0.01)
-    assert result.nodes[0].time == pytest.approx(infer(two_clades(100, 3.0), theta=2).nodes[0].time, abs=0.02)
+    assert result.nodes[0].time == pytest.approx(infer(two_clades(100, 3.0), theta=2, method="nodewise").nodes[0].time, abs=0.02)
     assert any("not exact" in note for note in result.notes)
 
 
@@ -94,7 +95,7 @@ def two_clades(lineages, time):
 
 
 def test_more_than_a_hundred_tips_are_exact_when_few_reach_the_split():
-    assert infer(two_clades(120, 3.0), theta=2).nodes[0].exact
+    assert infer(two_clades(120, 3.0), theta=2, method="nodewise").nodes[0].exact
 
 
 def posterior(name, times):
@@ -105,7 +106,8 @@ def posterior(name, times):
 def test_posteriors_carry_their_spread_into_the_interval():
     rng = np.random.default_rng(1)
     times = np.array([10.0, 13.0, 14.0])[:, None] + rng.normal(0, 0.5, (3, 200))
-    result = infer(parse_gene_trees(*(posterior(f"{i}.trees", row) for i, row in enumerate(times))), theta=0.3)
+    trees = parse_gene_trees(*(posterior(f"{i}.trees", row) for i, row in enumerate(times)))
+    result = infer(trees, theta=0.3, method="nodewise")
     (node,), least = result.nodes, times[:, 20:].min(axis=0)
     assert (result.loci, result.samples, node.locus) == (3, 180, "0")
     assert (node.glass, node.time) == pytest.approx((least.mean(), least.mean() - 0.05))
@@ -124,8 +126,7 @@ def test_posteriors_carry_their_spread_into_the_interval():
 )
 def test_other_programs_files_give_their_glass_times(shared, files, species, times):
     folder = shared / "samples" / "public"
-    result = infer(read_gene_trees(folder / files), folder / species)
-    assert result.method == "nodewise"
+    result = infer(read_gene_trees(folder / files), folder / species, method="nodewise")
     assert [node.glass * 1e6 for node in result.nodes] == pytest.approx(times, abs=0.1)
 
 

@@ -11,10 +11,10 @@ from scipy.optimize import brentq
 
 from iglass_core.coalescent.lineages import lineage_pmf
 from iglass_core.inference import infer
-from iglass_core.inference.minima import Minima
-from iglass_core.inference.pairwise import pairwise
+from iglass_core.inference.minima.glass import Minima
+from iglass_core.inference.minima.pairwise import pairwise
+from iglass_core.inference.minima.sizes import Sizes
 from iglass_core.inference.preparing import prepare
-from iglass_core.inference.sizes import Sizes
 from iglass_core.reading import assign_species, parse_gene_trees
 from iglass_core.simulate.gene_trees import simulate_gene_trees
 from iglass_core.species_tree import SpeciesTree
@@ -29,7 +29,7 @@ def patchy(seed, loci=12):
 
 
 def studies_of(trees):
-    return prepare(trees, assign_species(trees).index, np.ones(trees.loci), np.ones(trees.loci), False)
+    return prepare(trees, assign_species(trees).index, np.ones(trees.loci), np.ones(trees.loci), True)
 
 
 def half_paths(newick):
@@ -127,7 +127,7 @@ def test_the_table_for_many_like_pairs_agrees_with_solving_each():
     genes = simulate_gene_trees(tree, [3, 2], 4 * 1_300, seed=1).gene_trees()
     studies = studies_of(genes)
     studies = type(studies)(2, np.ones(4), studies.lengths, studies.tips, studies.gaps)
-    table, solved = (pairwise(studies, Sizes.known(1.0, studies, c), False, "single") for c in (1e15, 1e14))
+    table, solved = (pairwise(Minima(studies), Sizes.known(1.0, studies, c), False, "single") for c in (1e15, 1e14))
     for one, other in ((table.tree.heights, solved.tree.heights), (table.low, solved.low), (table.high, solved.high)):
         assert one == pytest.approx(other, abs=1e-6)
 
@@ -145,7 +145,7 @@ def test_a_deep_node_is_corrected_with_the_lineages_of_its_whole_clade():
 
 
 def test_an_estimated_size_widens_the_interval_to_the_f_distributions():
-    (node,) = infer(parse_gene_trees("(A:10,B:10);(A:11,B:11);(A:12,B:12);(A:13,B:13);")).nodes
+    (node,) = infer(parse_gene_trees("(A:10,B:10);(A:11,B:11);(A:12,B:12);(A:13,B:13);"), method="nodewise").nodes
     assert (node.size, node.time) == pytest.approx((2, 9.5))
     assert node.interval == pytest.approx([10 - 2 / 4 * 3 * (p ** (-1 / 3) - 1) for p in (0.025, 0.975)])
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from iglass_core.inference import Check, Inference
-from iglass_core.inference.evidence import LEVELS
+from iglass_core.inference.diagnostics.evidence import LEVELS
 from iglass_core.reading.sources import listed
 
 from ...kit import figures as f

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .._support.checks import Floats, Ints
-from .clustering import Hierarchy
-from .studies import Studies
+from ..._support.checks import Floats, Ints
+from ..hierarchy import Hierarchy
+from ..studies import Studies
 
 EXACT = 1e15
 """The support of a size that is known."""
@@ -29,7 +29,7 @@ class Risks:
 class Sizes:
     """Lengths of one coalescent unit: `pooled` (sets,) and `branches` (sets, nodes); NaN where the data give none.
 
-    Each has a support, the number of coalescences that it is worth: 1 / the variance of its logarithm.
+    Each has a support, its effective sample size in coalescences: 1 / the variance of its logarithm.
     """
 
     pooled: Floats
@@ -43,6 +43,14 @@ class Sizes:
         branches = np.full((studies.sets, 2 * studies.species - 1), size)
         supports = np.full(branches.shape, float(support))
         return cls(branches[:, 0], supports[:, 0], branches, supports)
+
+
+def size_interval(size: Floats, support: Floats) -> Floats:
+    """The two ends of the 95% interval of each size, whose inverse is gamma-distributed with the shape `support`."""
+    from scipy.special import gammaincinv
+
+    shape = support.clip(0.5, 1e9)
+    return np.array([size * np.where(support < EXACT, shape / gammaincinv(shape, p), 1.0) for p in (0.975, 0.025)])
 
 
 def risks(studies: Studies, tree: Hierarchy) -> Risks:

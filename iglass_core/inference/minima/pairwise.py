@@ -5,33 +5,37 @@ from dataclasses import replace
 
 import numpy as np
 
-from .._support.checks import Floats, Ints
-from ..coalescent.lineages import MAX_LINEAGES
-from ..two_species.overshoot import MAX_SAMPLE
-from ..two_species.pair import SpeciesPair
-from .clustering import TIE_WEIGHT, cluster
-from .corrections import Dates, Progress, sampled, uncorrected
+from ..._support.checks import Floats, Ints
+from ..._support.rows import distinct_rows
+from ...coalescent.lineages import MAX_LINEAGES
+from ...two_species.overshoot import MAX_SAMPLE
+from ...two_species.pair import SpeciesPair
+from ...two_species.splits import Side, Splits
+from ..dates import Dates
+from ..progress import interruption_point
+from ..studies import Flags, Studies
+from ..topology.clustering import TIE_WEIGHT, cluster
+from .corrections import sampled, uncorrected
+from .glass import Minima
 from .sizes import EXACT, Sizes
-from .splits import Side, Splits
-from .studies import Flags, Studies, distinct_rows
 
 _CELLS_AT_ONCE = 2**18
 _WORTH_A_TABLE = 300  # pairs with the same samples
 
 
-def pairwise(studies: Studies, sizes: Sizes, approximate: bool, clustering: str, progress: Progress = None) -> Dates:
+def pairwise(minima: Minima, sizes: Sizes, approximate: bool, clustering: str) -> Dates:
     """The trees of the pairs' iGLASS times, with the pooled size for all branches.
 
     Where a split's time is that of one pair, as in single linkage and neighbour joining, it has that pair's interval.
     """
+    studies = minima.studies
     times = studies.least.copy()
     pairs = np.array(np.nonzero(np.triu(np.isfinite(times), 1)))
-    for done, rows, part in _pieces(studies, sizes, pairs):
+    for rows, part in _pieces(studies, sizes, pairs):
         at, a, b = pairs[:, rows]
         times[at, a, b] = times[at, b, a] = part.estimate(approximate)
-        if progress:
-            progress(done)
-    tree = cluster(times, studies.least, clustering)
+        interruption_point()
+    tree = cluster(times, studies.least, clustering) if minima.shape is None else minima.tree_of(times)
 
     keys = times + TIE_WEIGHT * studies.least
     split = tree.meeting[tuple(pairs)]
@@ -39,13 +43,15 @@ def pairwise(studies: Studies, sizes: Sizes, approximate: bool, clustering: str,
     setting = setting[np.unique(pairs[0, setting] * studies.species + split[setting], return_index=True)[1]]
     low, high = np.full((2, *tree.heights.shape), np.nan)
     exact, most = np.zeros(tree.heights.shape, dtype=bool), studies.designs[0].max(axis=0)
-    for _, rows, part in _pieces(studies, sizes, pairs[:, setting]):
+    for rows, part in _pieces(studies, sizes, pairs[:, setting]):
         (at, a, b), own = pairs[:, setting[rows]], split[setting[rows]]
-        if clustering in ("single", "nj"):
+        if clustering in ("single", "nj") or minima.shape is not None:
             low[at, own], high[at, own] = part.interval()
         if not approximate:
             exact[at, own] = part.fits_table(times[at, a, b]) & (np.maximum(most[a], most[b]) <= MAX_LINEAGES)
-    return replace(uncorrected(tree, sizes.pooled), low=low, high=np.maximum(high, tree.heights), exact=exact)
+    return replace(
+        uncorrected(tree, sizes), low=np.minimum(low, tree.heights), high=np.maximum(high, tree.heights), exact=exact
+    )
 
 
 class _Tabulated:
@@ -100,8 +106,8 @@ class _Solved:
         return self.splits.fits_table(time[self.first])[self.same]
 
 
-def _pieces(studies: Studies, sizes: Sizes, pairs: Ints) -> Iterator[tuple[float, Ints, _Tabulated | _Solved]]:
-    """`pairs` (3, pairs) in pieces: the share done with each, which pairs it holds, and their corrections."""
+def _pieces(studies: Studies, sizes: Sizes, pairs: Ints) -> Iterator[tuple[Ints, _Tabulated | _Solved]]:
+    """`pairs` (3, pairs) in pieces: which pairs each holds, and their corrections."""
     counts, factors, _ = studies.designs
     samples, sample = np.unique(counts.T, return_inverse=True)
     alike = len(factors) == 1 and samples[-1] <= MAX_SAMPLE and (sizes.pooled_support == EXACT).all()
@@ -112,9 +118,9 @@ def _pieces(studies: Studies, sizes: Sizes, pairs: Ints) -> Iterator[tuple[float
             n_a, n_b = samples[list(divmod(code, len(samples)))].tolist()
             pair = SpeciesPair(n_a, n_b, studies.loci)
             size = sizes.pooled[pairs[0, rows]] * factors[0]
-            yield (code + 1) / len(samples) ** 2, rows, _Tabulated(pair, studies.least[tuple(pairs[:, rows])], size)
+            yield rows, _Tabulated(pair, studies.least[tuple(pairs[:, rows])], size)
         return
     step = max(1, _CELLS_AT_ONCE // (len(factors) * len(samples)))
     for start in range(0, pairs.shape[1], step):
         rows = np.arange(start, min(start + step, pairs.shape[1]))
-        yield (rows[-1] + 1) / pairs.shape[1], rows, _Solved(studies, sizes, pairs[:, rows], samples, sample)
+        yield rows, _Solved(studies, sizes, pairs[:, rows], samples, sample)

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from .._support.checks import Floats, Ints
-from .evidence import Arrivals
-from .studies import Flags
+from ..._support.checks import Floats, Ints
+from ..minima.arrivals import Arrivals
+from ..minima.glass import Minima
+from ..studies import Flags
+from ..topology.clustering import single_linkage
 
 _OUTLIER_LEVEL = 0.001
 _OUTLIER_GAPS = 40  # against which a lone gap is judged
@@ -16,6 +18,54 @@ _TALL_RATIO = 2.0
 def most_outliers(loci: int) -> int:
     """How many early loci may be left out. More than a few are a pattern, which the other tests judge."""
     return 0 if loci < 10 else min(max(loci // 33, 1), 5)
+
+
+def among_exact(minima: Minima) -> Flags:
+    """The loci (sets, loci) that are `too_tall`, or far below the others at some split.
+
+    One outlier can reshape the tree and hide the next, so the search goes on without those found.
+    """
+    studies, towering = minima.studies, too_tall(minima)
+    found, most, sets = np.zeros(towering.shape, dtype=bool), most_outliers(studies.loci), np.arange(studies.sets)
+    rest = minima.without(towering)
+    while most:
+        new = _dispensable(early(rest.arrivals, most - found[sets].sum(axis=1)), rest)
+        found[sets] |= new
+        sets = sets[new.any(axis=1) & (found[sets].sum(axis=1) < most)]
+        if not len(sets):
+            break
+        rest = Minima(studies.select(sets, found[sets] | towering[sets]))
+    return found | towering
+
+
+def among_estimated(minima: Minima) -> Flags:
+    """The loci (sets, loci) that stand out even if the gene trees carry error."""
+    towering = too_tall(minima)
+    rest = minima.without(towering)
+    return _dispensable(far_early(rest.arrivals), rest) | towering
+
+
+def too_tall(minima: Minima) -> Flags:
+    """The loci (sets, loci) whose trees are far taller than the others."""
+    studies = minima.studies
+    if not most_outliers(studies.loci):
+        return np.zeros((studies.sets, studies.loci), dtype=bool)
+    return _dispensable(tall(studies.heights, np.isfinite(minima.arrivals.firsts[:, -1]), studies.factors), minima)
+
+
+def agreed(outliers: Flags, minima: Minima) -> Flags:
+    """The loci that are outliers in most samples of the posteriors, marked in all."""
+    return _dispensable(np.broadcast_to(outliers.mean(axis=0) > 0.5, outliers.shape), minima)
+
+
+def _dispensable(loci: Flags, minima: Minima) -> Flags:
+    """`loci` (sets, loci), unmarked in the data sets whose species would no longer be linked without them."""
+    sets, loci = np.flatnonzero(loci.any(axis=1)), loci.copy()
+    present = (minima.studies.counts[sets] > 0) & ~loci[sets, :, None]
+    if len(sets):
+        shared = present.mT.astype(np.float32) @ present.astype(np.float32)
+        loci[sets] &= np.isfinite(single_linkage(np.where(shared > 0, 0.0, np.inf)).heights[:, -1:])
+    return loci
 
 
 def early(arrivals: Arrivals, most: Ints) -> Flags:
@@ -35,18 +85,18 @@ def early(arrivals: Arrivals, most: Ints) -> Flags:
         cut[crossed] = ends[rows[:, None], at][crossed]
         at[crossed] = parent[rows[:, None], at][crossed]
 
-    chances = np.ones((sets, most.max(), splits))
+    p_values = np.ones((sets, most.max(), splits))
     for below in range(most.max()):
         gap, start = arrivals.gaps[..., below], times[..., below].clip(max=cut)
         discounted = gap - np.minimum((cut - start) * arrivals.waiting[..., below], gap) * (1 - 1 / _SIZE_RATIO)
         for width, end in ((gap, np.minimum(window, arrivals.own)), (discounted, window)):
             others, rest = end - below - 1, arrivals.total(end) - arrivals.total(below + 1)
             usable = (others >= 6) & (rest > 0) & (below < most)[:, None]
-            chance = (1 + width[usable] / rest[usable]) ** -others[usable]
-            chances[:, below][usable] = np.minimum(chances[:, below][usable], chance)
-    chances = chances.reshape(sets, -1)
-    count, split = np.divmod(chances.argmin(axis=1), splits)
-    found = chances.min(axis=1) * splits * most.clip(1) < _OUTLIER_LEVEL
+            p_value = (1 + width[usable] / rest[usable]) ** -others[usable]
+            p_values[:, below][usable] = np.minimum(p_values[:, below][usable], p_value)
+    p_values = p_values.reshape(sets, -1)
+    count, split = np.divmod(p_values.argmin(axis=1), splits)
+    found = p_values.min(axis=1) * splits * most.clip(1) < _OUTLIER_LEVEL
     flags = np.empty((sets, loci), dtype=bool)
     np.put_along_axis(flags, arrivals.order[rows, split], found[:, None] & (np.arange(loci) <= count[:, None]), axis=1)
     return flags

@@ -4,25 +4,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from .clustering import cluster
-from .corrections import Dates
-from .splits import TAIL
-from .studies import Studies
+from ...two_species.splits import TAIL
+from ..dates import Dates
+from ..topology.clustering import cluster
+from .glass import Minima
 
 _POINTS = 100
 
 
-def summarise(dates: Dates, studies: Studies, clustering: str) -> Dates:
+def summarise(dates: Dates, minima: Minima, clustering: str) -> Dates:
     """The tree of the pairs' mean estimates. Its intervals hold both a sample's error and the spread of samples.
 
     In each sample, a split stands for the common ancestor of its species there.
     """
-    if studies.sets == 1:
+    if minima.studies.sets == 1:
         return dates
-    ties = studies.least.mean(axis=0, keepdims=True)
-    tree = cluster(
-        dates.tree.pair_heights().mean(axis=0, keepdims=True), ties, "upgma" if clustering == "nj" else clustering
-    )
+    times, ties = (part.mean(axis=0, keepdims=True) for part in (dates.tree.pair_heights(), minima.studies.least))
+    tree = minima.shape or cluster(times, ties, "upgma" if clustering == "nj" else clustering)
     own = tree.common_ancestors(dates.tree)
     heights, low, high, size, exact, dated = (
         np.take_along_axis(part, own, axis=1)
@@ -45,4 +43,5 @@ def summarise(dates: Dates, studies: Studies, clustering: str) -> Dates:
         size.mean(axis=0, keepdims=True),
         exact.min(axis=0, keepdims=True),
         dated.mean(axis=0, keepdims=True) > 0.5,
+        None if dates.size_interval is None else np.take_along_axis(dates.size_interval, own[None], 2).mean(1)[:, None],
     )

@@ -1,19 +1,13 @@
-"""Trees from the times between pairs of species."""
+"""Rooted binary species trees, as arrays."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._support.checks import Floats, Ints
-from .neighbours import neighbour_joining
-
-_SCIPY_NAMES: dict[str, Any] = {"complete": "complete", "upgma": "average", "wpgma": "weighted"}
-TIE_WEIGHT = 1e-60
-"""Adding this much of a GLASS time orders the zeros and changes no other time."""
-CLUSTERINGS = ("single", *_SCIPY_NAMES, "nj")
+from .._support.lazy import lazy
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +22,7 @@ class Hierarchy:
     between: Ints
     heights: Floats
 
-    @cached_property
+    @lazy
     def children(self) -> Ints:
         """The two nodes below each split, shaped (sets, splits, 2)."""
         sets, n = self.order.shape
@@ -42,7 +36,7 @@ class Hierarchy:
             other_end[rows, left], other_end[rows, right] = right, left
         return children
 
-    @cached_property
+    @lazy
     def parent(self) -> Ints:
         """The split above each node (sets, nodes); for the root, the number of splits."""
         sets, n = self.order.shape
@@ -50,12 +44,12 @@ class Hierarchy:
         np.put_along_axis(parent, self.children.reshape(sets, -1), np.repeat(np.arange(n - 1), 2)[None], axis=1)
         return parent
 
-    @cached_property
+    @lazy
     def ends(self) -> Floats:
         """The height at which each node's branch ends (sets, nodes); inf for the root."""
         return np.take_along_axis(np.pad(self.heights, ((0, 0), (0, 1)), constant_values=np.inf), self.parent, axis=1)
 
-    @cached_property
+    @lazy
     def meeting(self) -> Ints:
         """The split that parts each two species (sets, n, n); on the diagonal, the number of splits."""
         sets, n = self.order.shape
@@ -65,6 +59,19 @@ class Hierarchy:
         upper[:, range(n), range(n)] = n - 1
         place = np.argsort(self.order, axis=1)
         return upper[np.arange(sets)[:, None, None], place[:, :, None], place[:, None, :]]
+
+    @lazy
+    def spans(self) -> tuple[Ints, Ints]:
+        """For each node of the first tree, where its species start and stop in `order`."""
+        first = np.argsort(self.order[0]).tolist()
+        for left, _ in self.children[0].tolist():
+            first.append(first[left])
+        return np.array(first), first + self.totals(np.ones(self.order.shape[1], dtype=np.int64))
+
+    def members(self, node: int) -> Ints:
+        """The species at or below a node of the first tree."""
+        first, stop = self.spans
+        return self.order[0, first[node] : stop[node]]
 
     def clades(self, names: tuple[str, ...], tree: int = 0) -> list[tuple[str, ...]]:
         """The sorted names below each split of one tree."""
@@ -118,47 +125,6 @@ class Hierarchy:
         return times
 
 
-def single_linkage(times: Floats) -> Hierarchy:
-    """Single linkage of a batch (sets, n, n), in which inf means that a pair has no time.
-
-    Prim's algorithm visits each cluster without a break, so its order and its steps are the tree. SciPy's gives the
-    same heights, but takes one matrix a call and no missing pair.
-    """
-    sets, n = times.shape[:2]
-    rows = np.arange(sets)
-    order, steps = np.zeros((sets, n), dtype=np.int64), np.empty((sets, n - 1))
-    nearest, visited = np.full((sets, n), np.inf), np.zeros((sets, n), dtype=bool)
-    for place in range(n - 1):
-        visited[rows, order[:, place]] = True
-        np.minimum(nearest, times[rows, order[:, place]], out=nearest)
-        order[:, place + 1] = np.where(visited, np.inf, np.minimum(nearest, np.finfo(float).max)).argmin(axis=1)
-        steps[:, place] = nearest[rows, order[:, place + 1]]
-    rising = np.argsort(steps, axis=1, kind="stable")
-    return Hierarchy(order, np.argsort(rising, axis=1), np.take_along_axis(steps, rising, axis=1))
-
-
-def cluster(times: Floats, ties: Floats, clustering: str) -> Hierarchy:
-    """The trees of `times` (sets, n, n), in which `ties` orders the zeros.
-
-    A pair with no time is given the height at which single linkage joins it.
-    """
-    nudge = 1e-9 if clustering == "nj" else TIE_WEIGHT  # the sums of neighbour joining would lose a smaller one
-    keys = times + nudge * ties
-    tree = single_linkage(keys)
-    if clustering == "single":
-        return Hierarchy(tree.order, tree.between, tree.least(times))
-    filled, n = np.where(np.isfinite(keys), keys, tree.pair_heights()), times.shape[1]
-    if clustering == "nj":
-        tree = from_merges([neighbour_joining(one) for one in filled], np.zeros(tree.heights.shape))
-        known = np.where(np.isfinite(times), times, single_linkage(times).pair_heights())
-        return Hierarchy(tree.order, tree.between, tree.raised(tree.least(known)))
-    from scipy.cluster.hierarchy import linkage
-
-    merges = np.array([linkage(one[np.triu_indices(n, 1)], _SCIPY_NAMES[clustering]) for one in filled])
-    heights = np.where(merges[..., 2] > 2 * nudge * ties[np.isfinite(ties)].max(), merges[..., 2], 0.0)
-    return from_merges(merges[..., :2].astype(np.int64).tolist(), heights)
-
-
 def from_merges(trees: list[list[list[int]]], heights: Floats) -> Hierarchy:
     """The trees with these pairs of nodes below their splits."""
     rows, n = [], heights.shape[1] + 1
@@ -168,3 +134,29 @@ def from_merges(trees: list[list[list[int]]], heights: Floats) -> Hierarchy:
             clades[n + split] = [*clades.pop(left), split, *clades.pop(right)]
         rows.append(clades.popitem()[1])
     return Hierarchy(np.array(rows)[:, ::2], np.array(rows)[:, 1::2], heights)
+
+
+def from_children(children: Mapping[int, Sequence[int]], root: int, species: int) -> Hierarchy:
+    """The binary tree below `root`, with heights of 0. Nodes below `species` are tips, and others have any numbers.
+
+    The result depends only on the tree's shape: the clade with the first species is on the left of each split.
+    """
+    downwards = [root]
+    for node in downwards:
+        downwards += children.get(node, ())
+    least = {tip: tip for tip in range(species)}
+    for node in reversed(downwards):
+        least[node] = min(least[child] for child in children.get(node, (node,)))
+    waiting, inner = [root], []
+    while waiting:
+        if (node := waiting.pop()) >= species:
+            inner.append((node, sorted(children[node], key=least.__getitem__)))
+            waiting += inner[-1][1]
+    number = {node: species + split for split, (node, _) in enumerate(reversed(inner))}
+    merges = [[number.get(child, child) for child in pair] for _, pair in reversed(inner)]
+    return from_merges([merges], np.zeros((1, species - 1)))
+
+
+def children_of(tree: Hierarchy) -> dict[int, list[int]]:
+    """The first tree as `from_children` takes it. Its root is the last key."""
+    return dict(enumerate(tree.children[0].tolist(), tree.order.shape[1]))

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from .corrections import Dates
-from .studies import Flags
+from ..dates import Dates
+from ..studies import Flags
 
 
 def loose_splits(dates: Dates, shared: Flags) -> tuple[Flags, tuple[int, int] | None]:
@@ -19,10 +19,7 @@ def loose_splits(dates: Dates, shared: Flags) -> tuple[Flags, tuple[int, int] | 
         return loose, example
     children, parent, heights = tree.children[0].tolist(), tree.parent[0], tree.heights[0]
     low, high = np.fmin(dates.low[0], heights), np.fmax(dates.high[0], heights)
-    order, first = tree.order[0], np.argsort(tree.order[0]).tolist()
-    for left, _ in children:
-        first.append(first[left])
-    ends = np.array(first) + tree.totals(np.ones(n, dtype=np.int64))
+    order, (first, ends) = tree.order[0], tree.spans
     in_order = shared[np.ix_(order, order)]
 
     def hanging(top: int, split: int) -> list[int]:

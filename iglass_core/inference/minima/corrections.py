@@ -1,39 +1,24 @@
 """The estimates that rest on minima: GLASS and the node-wise correction."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from .._support.checks import Floats, Ints
-from ..coalescent.lineages import MAX_LINEAGES, certain
-from .clustering import Hierarchy
-from .sizes import Sizes
-from .splits import Side, Splits, capped
-from .studies import Flags, Studies
-
-Progress = Callable[[float], None] | None
-
-
-@dataclass(frozen=True, eq=False)
-class Dates:
-    """Dated trees. Each array is shaped (sets, splits), and NaN stands where there is no value.
-
-    The estimates are ``tree.heights``; `dated` is False where one says nothing.
-    """
-
-    tree: Hierarchy
-    low: Floats
-    high: Floats
-    size: Floats
-    exact: Flags
-    dated: Flags
+from ..._support.checks import Floats, Ints
+from ...coalescent.lineages import MAX_LINEAGES, certain
+from ...two_species.splits import Side, Splits, capped
+from ..dates import Dates
+from ..hierarchy import Hierarchy
+from ..progress import interruption_point
+from ..studies import Studies
+from .sizes import Sizes, size_interval
 
 
-def uncorrected(tree: Hierarchy, size: Floats) -> Dates:
-    """The heights of `tree` as they are, with no intervals; `size` (sets,) is only reported."""
+def uncorrected(tree: Hierarchy, sizes: Sizes) -> Dates:
+    """The heights of `tree` as they are, with no intervals. The pooled size is only reported."""
     none, yes = np.full(tree.heights.shape, np.nan), np.ones(tree.heights.shape, dtype=bool)
-    return Dates(tree, none, none, size[:, None] * yes, yes, yes)
+    size = sizes.pooled[:, None] * yes
+    return Dates(tree, none, none, size, yes, yes, size_interval(size, sizes.pooled_support[:, None]))
 
 
 def sampled(counts: Ints) -> Floats:
@@ -41,7 +26,7 @@ def sampled(counts: Ints) -> Floats:
     return certain(np.clip(counts, 1, MAX_LINEAGES)) * (counts > 0)[..., None]
 
 
-def nodewise(studies: Studies, glass: Hierarchy, sizes: Sizes, progress: Progress = None) -> Dates:
+def nodewise(studies: Studies, glass: Hierarchy, sizes: Sizes) -> Dates:
     """Correct each split of the GLASS tree with the lineages of its two whole clades.
 
     Each clade's distribution of lineages is thinned along its branch and convolved with its sister's at their split.
@@ -76,11 +61,11 @@ def nodewise(studies: Studies, glass: Hierarchy, sizes: Sizes, progress: Progres
         whole[:, node] &= pmf[..., MAX_LINEAGES:].sum(axis=(1, 2)) < 1e-9
         pmfs = {other: kept for other, kept in pmfs.items() if last_use[other] > split}
         pmfs[node] = capped(pmf, MAX_LINEAGES)
-        if progress:
-            progress((split + 1) / (n - 1))
+        interruption_point()
     heights = glass.raised(times[:, n:])
-    tree = replace(glass, heights=heights)
-    return Dates(tree, low, np.maximum(high, heights), sizes.branches[:, n:], exact[:, n:], np.ones_like(exact[:, n:]))
+    tree, size, dated = replace(glass, heights=heights), sizes.branches[:, n:], np.ones_like(exact[:, n:])
+    interval = size_interval(size, sizes.support[:, n:])
+    return Dates(tree, low, np.maximum(high, heights), size, exact[:, n:], dated, interval, sizes.branches[:, :n])
 
 
 def _joined(a: Floats, b: Floats) -> Floats:

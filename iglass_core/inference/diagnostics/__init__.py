@@ -1,0 +1,1 @@
+"""Tests of the data against the model, and stray loci. It may import `minima`."""

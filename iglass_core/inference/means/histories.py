@@ -1,0 +1,88 @@
+"""The ways in which a pair's true time T may be distributed. Times are in units of their mean, so that E[T] = 1.
+
+Without gene flow T = τ + W, and the wait W has a mean of `wait`. With it, a share of the pairs coalesces before τ.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..._support.checks import Floats
+
+Mixture = tuple[tuple[float, float], ...]
+"""Each size factor, over their mean, with its share of the loci."""
+
+
+@dataclass(frozen=True)
+class Isolation:
+    """No gene flow. The ancestor's population is `ratio` times the size of the next, which takes over after `lasts`.
+
+    `lasts` is in coalescent units of the ancestor. With a ratio of 1 the wait is exponential.
+    """
+
+    ratio: float = 1.0
+    lasts: float = 0.0
+
+    def split(self, wait: Floats) -> Floats:
+        """τ."""
+        return 1 - wait
+
+    def survival(self, t: Floats, wait: Floats, factor: float) -> Floats:
+        """P(T > t) at a locus whose populations are `factor` times the average."""
+        mean = 1 - np.exp(-self.lasts) * (1 - 1 / self.ratio)
+        waited = (t - self.split(wait)).clip(0) / wait * mean
+        return np.exp(-(waited + (waited - self.lasts).clip(0) * (self.ratio - 1)) / factor)
+
+
+@dataclass(frozen=True)
+class Migration:
+    """Pairs coalesce at a constant rate from `start`·τ until τ, by when a `share` of them has."""
+
+    share: float
+    start: float
+
+    def split(self, wait: Floats) -> Floats:
+        return (1 - (1 - self.share) * wait) / (self.start - (1 - self.start) * self.share / np.log1p(-self.share))
+
+    def survival(self, t: Floats, wait: Floats, factor: float) -> Floats:
+        tau = self.split(wait)
+        exposed = ((t / tau - self.start) / (1 - self.start)).clip(0, 1)
+        return (1 - self.share) ** exposed * np.exp(-(t - tau).clip(0) / wait / factor)
+
+
+@dataclass(frozen=True)
+class Pulse:
+    """A `share` of the pairs comes into one population at `start`·τ, and the others at τ."""
+
+    share: float
+    start: float
+
+    def split(self, wait: Floats) -> Floats:
+        return (1 - wait).clip(1e-9) / (1 - self.share * (1 - self.start))
+
+    def survival(self, t: Floats, wait: Floats, factor: float) -> Floats:
+        early, late = (np.exp(-(t - begin * self.split(wait)).clip(0) / wait / factor) for begin in (self.start, 1))
+        return self.share * early + (1 - self.share) * late
+
+
+History = Isolation | Migration | Pulse
+
+CONSTANT = (Isolation(),)
+"""No gene flow, and one population size."""
+CHANGING = (
+    *(Isolation(10.0, lasts) for lasts in (0.025, 0.06, 0.12, 0.22, 0.36, 0.6, 1.2)),
+    *(Isolation(0.15, lasts) for lasts in (0.25, 0.7, 1.6)),
+)
+"""No gene flow, and an ancestor that soon gives way to a much smaller or a much larger population."""
+FLOW = (
+    *(Migration(share, 0.08) for share in (0.02, 0.05, 0.1, 0.16, 0.23, 0.3, 0.38, 0.46, 0.54, 0.62, 0.7, 0.8)),
+    *(Pulse(share, start) for share in (0.025, 0.06, 0.14, 0.3) for start in (0.05, 0.25, 0.5)),
+)
+"""Gene flow, as often by migration as by a pulse."""
+FAMILIES: dict[str, tuple[History, ...]] = {"constant": CONSTANT, "changing": CHANGING, "flow": FLOW}
+
+
+def masses(history: History, edges: Floats, waits: Floats, mixture: Mixture) -> Floats:
+    """The probability that T is in each bin between `edges` (waits, bins). The outer bins are open."""
+    beyond = sum(share * history.survival(edges, waits[:, None], factor) for factor, share in mixture)
+    return -np.diff(beyond, prepend=1.0, append=0.0)

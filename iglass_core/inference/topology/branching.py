@@ -1,0 +1,78 @@
+"""The gene trees' branching order, without their lengths."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..._support.checks import Floats, Ints
+from ..._support.lazy import lazy
+from ..studies import Studies
+
+
+@dataclass(frozen=True, eq=False)
+class Branching:
+    """Gene trees in which every branch has length 1, and a clade of one species is a tip that `weights` counts.
+
+    `levels` holds the number of nodes above the common ancestor of each tip and the next, and −1 at a tree's last tip.
+    """
+
+    studies: Studies
+    weights: Floats
+    levels: Ints
+
+    @classmethod
+    def of(cls, studies: Studies, shortest: Floats) -> "Branching":
+        """Inner branches no longer than their tree's entry in `shortest` are collapsed."""
+        gaps, real = studies.gaps, studies.gaps < np.inf
+        before, after = _enclosing(gaps)
+        changes = np.append(0, np.cumsum(studies.tips != np.roll(studies.tips, -1)))
+        ends = ~real | (changes[after] != changes[before + 1])  # the last tips of the clades of one species
+        at = np.flatnonzero(real & ends)
+        at = at[np.minimum(gaps[before[at]], gaps[after[at]]) - gaps[at] > shortest[studies.tree[at]]]
+        starts, stops = np.divmod(np.unique((before[at] + 1) * len(gaps) + after[at]), len(gaps))
+        levels = np.cumsum(np.bincount(starts, minlength=len(gaps)) - np.bincount(stops, minlength=len(gaps))) - 1
+
+        kept = np.flatnonzero(ends)
+        levels, tree = levels[kept], studies.tree[kept]
+        roots = levels == 0
+        two_sided = roots & (np.bincount(tree, roots)[tree] == 1)  # such a root is no node of the unrooted tree
+        unit = Studies(
+            studies.species,
+            studies.factors,
+            np.bincount(tree, minlength=len(studies.lengths)),
+            studies.tips[kept],
+            np.where(levels < 0, np.inf, -levels - 0.5 * two_sided),
+            np.maximum(levels, np.roll(levels, 1)) + 1.0,
+        )
+        return cls(unit, np.diff(kept, prepend=-1).astype(np.float64), levels)
+
+    def internode_distances(self) -> Floats:
+        """Half the mean number of branches between each two species; inf if they share no locus."""
+        return self.studies.mean_times(self.weights)
+
+    @lazy
+    def nodes(self) -> tuple[Ints, Ints, Ints]:
+        """The node at each gap, where each node's entries start in the third array, and those entries.
+
+        A node's entries are the first tip of each of its children, and then the tip after its last.
+        """
+        gaps = np.where(self.levels < 0, np.inf, -self.levels)
+        before, after = _enclosing(gaps)
+        real = np.flatnonzero(self.levels >= 0)
+        spans, own = np.unique((before[real] + 1) * len(gaps) + after[real], return_inverse=True)
+        first, last = np.divmod(spans, len(gaps))
+        node, each = np.zeros(len(gaps), dtype=np.int64), np.arange(len(spans))
+        node[real] = own
+        owners, tips = np.concatenate([each, own, each]), np.concatenate([first, real + 1, last + 1])
+        return node, np.append(0, np.cumsum(np.bincount(owners))), tips[np.lexsort((tips, owners))]
+
+
+def _enclosing(gaps: Floats) -> tuple[Ints, Ints]:
+    """For each gap, the nearest larger one on each side. Its node's tips are those between the two."""
+    sides = []
+    for step in (-1, 1):
+        nearest, active = np.arange(len(gaps)) + step * (gaps < np.inf), np.flatnonzero(gaps < np.inf)
+        while len(active := active[gaps[nearest[active]] <= gaps[active]]):
+            nearest[active] = nearest[nearest[active]]
+        sides.append(nearest)
+    return sides[0], sides[1]
