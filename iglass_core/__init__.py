@@ -1,10 +1,14 @@
 """Exact results for the multispecies coalescent. Times are in coalescent units unless a name says otherwise."""
 
 from ._support.checks import InputError
+from .coalescent.history import SizeHistory
 from .coalescent.lineages import lineage_pmf
+from .coalescent.sample import Sample
+from .coalescent.wright_fisher import wright_fisher_survival
 from .concatenation.parsimony import parsimony_gap
 from .concatenation.ranking import rank_topologies
 from .discordance.topologies import gene_tree_probabilities
+from .discordance.triplet import Triplet
 from .inference import infer
 from .reading import read_gene_trees
 from .simulate.gene_trees import simulate_gene_trees
@@ -17,8 +21,11 @@ from .two_species.sequences import sequence_bias
 __all__ = [
     "Error",
     "InputError",
+    "Sample",
+    "SizeHistory",
     "SpeciesPair",
     "SpeciesTree",
+    "Triplet",
     "gene_tree_probabilities",
     "infer",
     "lineage_pmf",
@@ -28,4 +35,5 @@ __all__ = [
     "read_gene_trees",
     "sequence_bias",
     "simulate_gene_trees",
+    "wright_fisher_survival",
 ]

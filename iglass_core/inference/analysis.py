@@ -149,7 +149,7 @@ class Analysis:
         return lineage_rates(branches, 0.0 if self.non_clock else _CLOCK_PRIOR)
 
     def quartets(self, tree: Hierarchy) -> Floats:
-        """The loci for each arrangement around each split's branch. The gene trees' roots count if the tree has them."""
+        """The loci for each arrangement around each split's branch. The gene trees' roots count if it shares them."""
         return self.shaping.quartets.around(tree, self.level and (not self.constrained or self.rooted.by_clock))
 
     def fit_means(self, branches: Branches, rates: LineageRates | None, size: float | None, root: bool) -> Dates:

@@ -8,8 +8,11 @@ def test_the_public_names():
     assert iglass_core.__all__ == [
         "Error",
         "InputError",
+        "Sample",
+        "SizeHistory",
         "SpeciesPair",
         "SpeciesTree",
+        "Triplet",
         "gene_tree_probabilities",
         "infer",
         "lineage_pmf",
@@ -19,6 +22,7 @@ def test_the_public_names():
         "read_gene_trees",
         "sequence_bias",
         "simulate_gene_trees",
+        "wright_fisher_survival",
     ]
 
 

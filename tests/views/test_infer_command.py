@@ -91,7 +91,7 @@ def test_other_programs_files_give_their_oldest_glass_times(trees, species, loci
 def test_trees_without_a_clock_need_an_outgroup(shared, command):
     path = shared / "samples" / "public" / "song_primates.tre"
     assert "needs an outgroup" in refusal_of(command(path))
-    assert result_of(command(path, "--non-clock", "--json"))["non_clock"]
+    assert result_of(command(path, "--outgroup", "Sloth", "--json"))["non_clock"]
 
 
 @pytest.mark.parametrize(

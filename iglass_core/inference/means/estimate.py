@@ -70,14 +70,8 @@ def mean_dates(
 
     unsorted = (1.5 * quartets[:, 1:].sum(axis=1) / quartets.sum(axis=1).clip(1e-9)).clip(max=1)
 
-    def fit(flow: Flags) -> dict[int, Posterior]:
-        shapes = histograms(pairs, times, moments, unsorted, flow)
-        return dict(zip(shapes, posteriors(list(shapes.values()), *within, _mixture(factors)), strict=True))
-
-    found, splits = fit(np.zeros(count, dtype=bool)), [_Split()] * count
-    if flowing := [k for k, posterior in found.items() if posterior.flow > 0.5]:
-        found = fit(np.isin(range(count), flowing))  # migrants are no sign of a slow locus
-    for k, posterior in found.items():
+    shapes, splits = histograms(pairs, times, moments, unsorted), [_Split()] * count
+    for k, posterior in zip(shapes, posteriors(list(shapes.values()), *within, _mixture(factors)), strict=True):
         if size and posterior.flow <= 0.5:
             splits[k] = _with_known_wait(moments, k, size * factor[k])
         else:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._support.checks import Floats, Ints
-from ..studies import Flags
 from .branches import Branches
 from .locus_rates import locus_rates
 from .pairs import Pairs, mean_and_error
@@ -49,10 +48,10 @@ def evened(branches: Branches) -> Floats:
     return times
 
 
-def histograms(pairs: Pairs, times: Floats, raw: Moments, unsorted: Floats, flow: Flags) -> dict[int, Shape]:
+def histograms(pairs: Pairs, times: Floats, raw: Moments, unsorted: Floats) -> dict[int, Shape]:
     """The shape of each split's `times` after the loci's rates are taken out, for the splits with a mean above 0."""
     count, rates = pairs.splits, np.ones(pairs.present.shape)
-    rates[:count] = locus_rates(pairs.tree, pairs.by_locus(times)[:count], pairs.present[:count], flow)
+    rates[:count], left = locus_rates(pairs.tree, pairs.by_locus(times)[:count], pairs.present[:count])
     times = times / rates[pairs.group, pairs.locus]
     moments, splits = Moments.of(pairs, times), np.flatnonzero(raw.mean[:count] > 0)
     starts, shapes = np.searchsorted(pairs.group, np.arange(count + 1)), {}
@@ -62,7 +61,7 @@ def histograms(pairs: Pairs, times: Floats, raw: Moments, unsorted: Floats, flow
         own, edges = slice(starts[split], starts[split + 1]), bin_edges(power)
         bins = np.searchsorted(edges * (1 + 1e-7), times[own] / moments.mean[split])
         mean, counts = raw.mean[split], each * np.bincount(bins, pairs.weight[own], len(edges) + 1)
-        shapes[split] = Shape(mean, power, counts, unsorted[split], parents[split] / mean)
+        shapes[split] = Shape(mean, power, counts, unsorted[split], parents[split] / mean, left[split])
     return shapes
 
 

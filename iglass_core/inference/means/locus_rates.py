@@ -12,14 +12,16 @@ from ..studies import Flags
 
 _LINKED = 0.15  # a split that is no younger than its parent in this share of the loci is in its parent's block
 _LEVEL = 0.01  # the p-value below which the loci count as differing in rate
+_LEAST_SLOPE = 0.8  # from here on a reference is mostly rate, whatever its shape
 _LEAST_RATE = 0.05
 
 
-def locus_rates(tree: Hierarchy, times: Floats, present: Flags, flow: Flags) -> Floats:
+def locus_rates(tree: Hierarchy, times: Floats, present: Flags) -> tuple[Floats, Floats]:
     """The rate (splits, loci) by which to divide each of the loci's mean `times`; 1 where rates look equal.
 
     With x a locus's relative time in the other blocks, it is the regression 1 + (x − 1)·c²/Var(x), where c², the
-    variance of the rates, is the covariance between blocks. A block with gene `flow` serves no other.
+    variance of the rates, is the covariance between blocks.
+    The second result is the variance that the rates still have after the division, for each split.
     """
     from scipy.special import ndtr
 
@@ -28,8 +30,7 @@ def locus_rates(tree: Hierarchy, times: Floats, present: Flags, flow: Flags) -> 
     sums, weights = np.zeros((2, block.max() + 1, times.shape[1]))
     np.add.at(sums, block, times * means[:, None] * present)  # deep splits have the least relative error
     np.add.at(weights, block, means[:, None] ** 2 * present)
-    serves = (np.bincount(block, flow) == 0)[:, None]
-    other_sums, others = ((part * serves).sum(axis=0) - part * serves for part in (sums, weights))
+    other_sums, others = sums.sum(axis=0) - sums, weights.sum(axis=0) - weights
     usable = (weights > 0) & (others > 1e-9 * weights)
     own, reference = (
         np.where(usable, top / np.where(usable, bottom, 1.0) - 1, 0.0)
@@ -41,14 +42,19 @@ def locus_rates(tree: Hierarchy, times: Floats, present: Flags, flow: Flags) -> 
     )
     tested = (loci > 3) & (own_variance * variance > 0)
     if not tested.any():
-        return np.ones(times.shape)
+        return np.ones(times.shape), np.zeros(len(times))
     product = (own_variance * variance)[tested]
     scores = np.arctanh((covariance[tested] / np.sqrt(product)).clip(-0.999999, 0.999999)) * np.sqrt(loci[tested] - 3)
     if ndtr(-scores.max()) * tested.sum() > _LEVEL:
-        return np.ones(times.shape)
+        return np.ones(times.shape), np.zeros(len(times))
     shared = np.average(covariance[tested], weights=loci[tested] / product)
     slopes = np.where(tested, shared / np.where(tested, variance, 1.0), 0.0).clip(0, 1)
-    return np.maximum(1 + slopes[:, None] * reference, _LEAST_RATE)[block]
+    # Coalescences add a tail on the right. A reference that is noisier for lack of one has migrants, and would mislead.
+    own_skew, skew = (
+        (x**3).sum(axis=1) / (v**1.5).clip(1e-300) for x, v in ((own, own_variance), (reference, variance))
+    )
+    slopes[(variance > own_variance) & (skew < own_skew) & (slopes < _LEAST_SLOPE)] = 0.0
+    return np.maximum(1 + slopes[:, None] * reference, _LEAST_RATE)[block], (max(shared, 0.0) * (1 - slopes))[block]
 
 
 def _blocks(tree: Hierarchy, times: Floats, present: Flags) -> Ints:

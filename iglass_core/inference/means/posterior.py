@@ -21,6 +21,7 @@ _SIZE_SPREADS = {0.1: 0.5, 0.35: 0.2, 0.7: 0.15, 1.2: 0.15}  # the deviation of 
 _ERROR_SPREADS = {0.15: 0.7, 0.6: 0.3}
 _UNRELATED = 0.02  # the prior probability that a split's wait, error or kind of noise is unrelated to the others'
 _MOST_TIPS = 4  # living species may all differ from their ancestors, so together they count for no more than this
+_TRUSTED = 0.7  # the share of the rates' estimated variance that a split's error must hold
 _AT_ONCE = 32  # splits
 _CENTRES = np.linspace(-4.0, 1.5, 40)
 _LEVELS = np.linspace(-4.5, 1.0, 32)
@@ -100,11 +101,15 @@ def _any_kind(likelihood: Floats) -> Floats:
     return (1 - _UNRELATED) * likelihood + _UNRELATED * likelihood.mean(axis=0)
 
 
-def _cell_masses(values: Floats, centres: Floats, deviations: Floats) -> Floats:
-    """The prior (deviations, ..., values) of a grid of `values` about `centres`; the first takes all below it."""
+def _cell_masses(values: Floats, centres: Floats, deviations: Floats, known: float = 0.0) -> Floats:
+    """The prior (deviations, ..., values) of a grid of `values` about `centres`; the first takes all below it.
+
+    What is log-normal is the root of a value's square less the `known` part of it.
+    """
     from scipy.special import ndtr
 
-    tops = np.log(values + np.diff(values, append=2 * values[-1] - values[-2]) / 2)
+    tops = values + np.diff(values, append=2 * values[-1] - values[-2]) / 2
+    tops = np.log((tops**2 - known).clip(1e-9 * tops[0] ** 2)) / 2
     below = ndtr((tops - centres[..., None]) / deviations.reshape(-1, *[1] * (centres.ndim + 1)))
     return (1 - _UNRELATED) * np.diff(below, prepend=0.0) + _UNRELATED / len(values)
 
@@ -124,7 +129,8 @@ def posteriors(shapes: list[Shape], within: Floats, within_errors: Floats, mixtu
         """Of the error (spreads, kinds, levels, errors), and of the wait (spreads × centres, waits)."""
         spreads = np.sqrt(size_spreads**2 + 1 / shapes[k].counts.sum())  # these loci's mean wait is itself random
         sizes = _cell_masses(means[k] * waits(shapes[k].power), centres, spreads).reshape(-1, WAITS)
-        return _cell_masses(ERRORS * units[k], levels + trends[:, k, None], error_spreads), sizes
+        known = _TRUSTED * shapes[k].rate_variance * means[k] ** 2
+        return _cell_masses(ERRORS * units[k], levels + trends[:, k, None], error_spreads, known), sizes
 
     variance = size_spreads[:, None, None] ** 2 + within_errors**2
     tips = -((np.log(within) - centres[:, None]) ** 2 / variance + np.log(variance)).sum(axis=-1) / 2

@@ -70,6 +70,7 @@ class Shape:
 
     The counts add up to the number of independent times that the loci are worth. `unsorted` estimates the share of
     the pairs that outlast the split's own ancestor, and `parent` is the parent's mean time over this split's.
+    `rate_variance` is the relative variance that unequal rates among loci are known to have left in the times.
     """
 
     mean: float
@@ -77,6 +78,7 @@ class Shape:
     counts: Floats
     unsorted: float
     parent: float
+    rate_variance: float
 
     @property
     def unit(self) -> float:

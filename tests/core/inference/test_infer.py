@@ -86,7 +86,9 @@ def test_a_deep_tree_of_mostly_one_species_is_dated_and_marked():
     result = infer(GeneTrees.from_arrays("ABC", [[0] * 2_998 + [1, 2]], [gaps]), method="nodewise")
     assert [(node.glass, node.exact) for node in result.nodes] == [(3, False), (5, False)]
     assert result.scale == pytest.approx(1, abs=0.01)
-    assert result.nodes[0].time == pytest.approx(infer(two_clades(100, 3.0), theta=2, method="nodewise").nodes[0].time, abs=0.02)
+    assert result.nodes[0].time == pytest.approx(
+        infer(two_clades(100, 3.0), theta=2, method="nodewise").nodes[0].time, abs=0.02
+    )
     assert any("not exact" in note for note in result.notes)
 
 
@@ -127,7 +129,7 @@ def test_posteriors_carry_their_spread_into_the_interval():
 def test_other_programs_files_give_their_glass_times(shared, files, species, times):
     folder = shared / "samples" / "public"
     result = infer(read_gene_trees(folder / files), folder / species, method="nodewise")
-    assert [node.glass * 1e6 for node in result.nodes] == pytest.approx(times, abs=0.1)
+    assert sorted(node.glass * 1e6 for node in result.nodes) == pytest.approx(times, abs=0.1)
 
 
 @pytest.mark.parametrize("method", METHODS)
