@@ -80,13 +80,12 @@ def _locus(loci: Loci, history: SizeHistory, rng: np.random.Generator) -> f.Figu
         "mutation": Data({"site": sites + 1, "node": branches + 1}),
         "base": alignment,
     }
+    ticks = {round(float(across(time)), 3): number(time) for time in np.arange(0, top, step)[::-1].tolist()}
     drawn = f"the first {count} of its {total:,} segregating sites"
     return f.Figure(
         "locus",
         f"One locus, with {drawn if count < total else counted(total, 'segregating site')}",
-        f.Axis(
-            study.TIME, 0, 1, ticks={round(float(across(t)), 3): number(t) for t in np.arange(0, top, step)[::-1].tolist()}
-        ),
+        f.Axis(study.TIME, 0, 1, ticks=ticks),
         f.Axis("", -0.6, n - 0.5 + 0.07 * n),
         layers,
         alt="A tree with a dot for each mutation, and an alignment in which the copies under that dot differ.",
