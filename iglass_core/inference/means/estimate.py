@@ -14,6 +14,7 @@ from ...two_species.splits import TAIL
 from ..dates import Dates
 from ..hierarchy import Hierarchy
 from ..studies import Flags
+from ..topology.quartets import unsorted
 from .branches import Branches
 from .histograms import Moments, evened, histograms
 from .histories import Mixture
@@ -68,9 +69,7 @@ def mean_dates(
     tip_sizes = np.where(moments.mean > 0, moments.mean / factor, np.nan)[count:]
     within = _within_species(moments, tip_sizes * factors.mean(), count)
 
-    unsorted = (1.5 * quartets[:, 1:].sum(axis=1) / quartets.sum(axis=1).clip(1e-9)).clip(max=1)
-
-    shapes, splits = histograms(pairs, times, moments, unsorted), [_Split()] * count
+    shapes, splits = histograms(pairs, times, moments, unsorted(quartets)), [_Split()] * count
     for k, posterior in zip(shapes, posteriors(list(shapes.values()), *within, _mixture(factors)), strict=True):
         if size and posterior.flow <= 0.5:
             splits[k] = _with_known_wait(moments, k, size * factor[k])
