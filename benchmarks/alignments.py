@@ -1,0 +1,49 @@
+"""The whole of `iglass infer` on alignments, beside the time that BPP needs for an effective size of 200 on every τ.
+
+BPP's time is scaled from a shorter chain: a burn-in of 2,000 iterations, and as many more as the slowest τ needs. A
+short chain overstates the effective size, so this flatters BPP.
+"""
+
+import functools
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from tests.msprime_alignments import STUDIES, bpp_text, simulate
+
+from .alignments_bpp import effective_sizes, run_bpp
+from .common import Row, seconds
+
+_BURN_IN, _EFFECTIVE = 2_000, 200
+
+
+def command(path: Path) -> list[str]:
+    """The command that dates the alignments in `path`."""
+    program = shutil.which("iglass", path=sysconfig.get_path("scripts"))
+    assert program, "install the project first"
+    return [program, "infer", str(path), "--split", "_", "--json"]
+
+
+def measure() -> Iterator[Row]:
+    if not (has_bpp := shutil.which("bpp")):
+        print("BPP is not on PATH, so alignments are timed without a peer.", file=sys.stderr)
+    for count, burn_in, samples, target in [(100, 1_000, 6_000, 20), (1_000, 400, 1_400, 100)]:
+        study = replace(STUDIES["unequal sizes"], loci=count)
+        loci = simulate(study, 2)
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "loci.txt")
+            path.write_text(bpp_text(study, loci))
+            ours = seconds(functools.partial(subprocess.run, command(path), check=True, capture_output=True))
+        work = f"`iglass infer`, alignments of 5 species × 2 × {count:,} loci"
+        if has_bpp:
+            chain = run_bpp(study, loci, burn_in, samples)
+            iterations = _BURN_IN + samples * _EFFECTIVE / effective_sizes(chain.times).min()
+            peer = f"BPP, scaled from {burn_in + samples:,} iterations to {iterations:,.0f}"
+            yield Row(work, ours, peer, iterations * chain.iteration, target)
+        else:
+            yield Row(work, ours)
