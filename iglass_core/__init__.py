@@ -10,7 +10,7 @@ from .concatenation.ranking import rank_topologies
 from .discordance.topologies import gene_tree_probabilities
 from .discordance.triplet import Triplet
 from .inference import infer
-from .reading import read_gene_trees
+from .reading import read_alignments, read_gene_trees
 from .simulate.gene_trees import simulate_gene_trees
 from .species_tree import SpeciesTree
 from .two_species.estimators import Error
@@ -32,6 +32,7 @@ __all__ = [
     "parsimony_gap",
     "plan_study",
     "rank_topologies",
+    "read_alignments",
     "read_gene_trees",
     "sequence_bias",
     "simulate_gene_trees",

@@ -16,7 +16,9 @@ from .topology.clustering import cluster
 from .topology.quartets import support
 
 METHODS = ("auto", "nodewise", "pairwise", "approximate", "glass", "mean")
-"""What `infer` takes as its `method`."""
+"""What `infer` takes as its `method` for gene trees."""
+ALIGNMENT_METHODS = (*METHODS, "likelihood")
+"""What it takes for alignments."""
 CLUSTERED = ("pairwise", "approximate", "glass")
 """The methods that take a `clustering`."""
 LOCI_FOR_MINIMA = 80

@@ -7,11 +7,14 @@ from typing import Any
 import numpy as np
 
 from .._support.checks import InputError, one_of, real
-from ..reading import Topology, assign_species, locus_information, read_topology
+from ..reading import Alignments, Topology, assign_species, locus_information, read_topology
 from ..reading.sources import listed
 from ..trees import LEVEL_TOLERANCE, GeneTrees
 from .analysis import Analysis
-from .methods import CLUSTERED, METHODS, estimate
+from .likelihood import compare, gene_trees
+from .likelihood.dating import SequenceAnalysis, likelihood_dates
+from .likelihood.reporting import completed
+from .methods import ALIGNMENT_METHODS, CLUSTERED, FROM_MINIMA, METHODS, Estimate, estimate
 from .preparing import prepare, rounding
 from .progress import reached, reporting
 from .report.ages import Calibration, timescale
@@ -22,7 +25,7 @@ from .topology.given import GivenTree, named_species
 
 
 def infer(
-    trees: GeneTrees,
+    trees: GeneTrees | Alignments,
     species: Mapping[str, str] | Any = None,
     *,
     loci: Any = None,
@@ -38,7 +41,7 @@ def infer(
     generation_time: float | None = None,
     progress: Callable[[float], None] | None = None,
 ) -> Inference:
-    """Estimate and date the species tree of these gene trees. Times are in the gene trees' own units.
+    """Estimate and date the species tree. Times are in the gene trees' own units, or in substitutions per site.
 
     The mean-based estimate of a split is the mean time between its two clades, less the mean wait for a coalescence in
     their ancestor. A split's GLASS time is τ + V, the most recent coalescence between its clades at any locus, and the
@@ -46,8 +49,8 @@ def infer(
 
     Parameters
     ----------
-    trees : GeneTrees
-        Rooted clock trees, unrooted trees, or posteriors of either.
+    trees : GeneTrees or Alignments
+        Rooted clock trees, unrooted trees, posteriors of either, or an alignment for each locus.
     species : dict or path, optional
         Each tip label's species, or a map file. Without it labels are species, and ``a1^A`` means A.
     loci : dict or path, optional
@@ -56,8 +59,9 @@ def infer(
         4Nₑμ per site, for lengths in substitutions per site: one coalescent unit is θ/2. By default it is estimated.
     non_clock : bool
         Do not assume a clock: always allow for unequal rates among lineages, and never use the minima by default.
-    method : {"auto", "nodewise", "pairwise", "approximate", "glass", "mean"}
-        "auto" is "mean", unless many loci show that their minima are exact. It is then "nodewise".
+    method : {"auto", "nodewise", "pairwise", "approximate", "glass", "mean", "likelihood"}
+        "auto" is "mean", unless many loci show that their minima are exact. It is then "nodewise". For alignments it
+        is "likelihood", and the other methods run on gene trees that are built from them.
     clustering : {"single", "complete", "upgma", "wpgma", "nj"}
         How "pairwise", "approximate" and "glass" make a tree of the pairs' times.
     split : str, optional
@@ -87,12 +91,20 @@ def infer(
     >>> result.glass_tree.newick(), result.nodes[0].time, result.nodes[0].age
     ('((A:1,B:1):2,C:3);', 0.75, 6.0)
     """
-    if not isinstance(trees, GeneTrees):
-        raise TypeError(f"trees must be GeneTrees, as read_gene_trees returns them, not {type(trees).__name__}")
-    one_of("method", method, METHODS)
+    if not isinstance(trees, GeneTrees | Alignments):
+        raise TypeError(f"trees must be what read_gene_trees or read_alignments returns, not {type(trees).__name__}")
+    if method == "likelihood" and isinstance(trees, GeneTrees):
+        raise InputError("the method likelihood needs alignments. For gene trees, leave the method as auto.")
+    one_of("method", method, METHODS if isinstance(trees, GeneTrees) else ALIGNMENT_METHODS)
     one_of("clustering", clustering, CLUSTERINGS)
     one_of("non_clock", non_clock, (False, True))
     size = None if theta is None else real("theta", theta, 1e-30, 1e30) / 2
+    comparison = None
+    if isinstance(trees, Alignments):
+        method = "likelihood" if method == "auto" else method
+        with reporting(progress):
+            comparison = compare(trees, lambda share: reached(0.02 * share))
+            trees = gene_trees(comparison, method in FROM_MINIMA, lambda share: reached(0.02 + 0.02 * share))
     assignment = assign_species(trees, species, split)
     known, names = locus_information(trees, loci, assignment.file_rates), assignment.names
     scale = timescale(trees, names, calibrate, mutation_rate, generation_time)
@@ -101,26 +113,36 @@ def infer(
     given = None if species_tree is None else GivenTree.of(species_tree, names)
     outside = None if outgroup is None else named_species("outgroup", outgroup, names)
 
-    with reporting(progress):
-        level = trees.has_lengths and trees.off_level.max() <= LEVEL_TOLERANCE
-        analysis = Analysis(
-            prepare(trees, assignment.index, known.rates, known.size_factors, level),
+    def analysed(genes: GeneTrees, kind: type[Analysis] = Analysis) -> Analysis:
+        level = genes.has_lengths and genes.off_level.max() <= LEVEL_TOLERANCE
+        return kind(
+            prepare(genes, assignment.index, known.rates, known.size_factors, level),
             names,
             size,
-            *rounding(trees, known.rates) if level else (0.0, 0.0),
-            has_lengths=trees.has_lengths,
-            non_clock=non_clock or trees.non_clock,
+            *rounding(genes, known.rates) if level else (0.0, 0.0),
+            has_lengths=genes.has_lengths,
+            non_clock=non_clock or genes.non_clock,
             clustering=clustering if method in CLUSTERED else "single",
             given=given,
             outgroup=outside,
         )
+
+    with reporting(progress):
+        analysis = analysed(trees, SequenceAnalysis if method == "likelihood" else Analysis)
         _require_linked(analysis)
-        found = estimate(analysis, method)
-        reached(0.8)
-        result = describe(analysis, found, trees, method, clustering, scale)
+        if comparison and method == "likelihood":
+            dates, fit = likelihood_dates(analysis, comparison, assignment.index, known)
+            found = Estimate(method, "alignments", dates, analysis.screened)
+            result = describe(analysis, found, trees, method, clustering, scale)
+            clock_trees = analysed(gene_trees(comparison, True, lambda share: reached(0.9 + 0.05 * share)))
+            result = completed(result, dates.tree, fit, comparison, assignment.index, clock_trees)
+        else:
+            found = estimate(analysis, method)
+            reached(0.8)
+            result = describe(analysis, found, trees, method, clustering, scale)
         reached(1.0)
     read = (*trees.notes, *assignment.notes, *known.notes, *(given.notes if given else ()))
-    return replace(result, notes=read + result.notes)
+    return replace(result, notes=read + result.notes, per_site=result.per_site or comparison is not None)
 
 
 def _require_linked(analysis: Analysis) -> None:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 Interval = tuple[float, float] | None
 _IN_JSON = (
     *("species", "glass", "time", "interval", "support", "shares", "size", "size_interval", "theta", "theta_interval"),
-    *("ne", "ne_interval", "gene_flow", "age", "age_interval", "nodewise", "exact", "locus", "shift"),
+    *("ne", "ne_interval", "gene_flow", "age", "age_interval", "nodewise", "concatenated", "exact", "locus", "shift"),
 )
 
 
@@ -105,6 +105,9 @@ class Node:
         of the GLASS time of these species' common ancestor. None for gene trees without lengths.
     nodewise
         What the node-wise correction gives for these species' common ancestor, for level gene trees.
+    concatenated
+        For the likelihood, half the mean distance between A and B in all loci joined end to end. That is the date which
+        concatenation gives. `glass` and `nodewise` then come from the loci's UPGMA trees.
     exact
         Whether `time` is the minimum or its exact correction. It is False for the approximate and mean-based
         methods, and where more than 100 lineages on a side may reach the split.
@@ -142,6 +145,7 @@ class Node:
     loci: int
     n_a: int
     n_b: int
+    concatenated: float | None = None
 
     @property
     def tau(self) -> float | None:
@@ -189,8 +193,8 @@ class Inference:
     Attributes
     ----------
     method
-        The one that was used: "nodewise", "pairwise", "approximate", "glass" or "mean". It is "topology" for gene
-        trees without lengths.
+        The one that was used: "nodewise", "pairwise", "approximate", "glass", "mean" or "likelihood". It is
+        "topology" for gene trees without lengths.
     reason
         Why, in one sentence.
     tree, nodes
@@ -216,7 +220,7 @@ class Inference:
     age_unit
         "years", "generations" or "the calibration's unit"; None if there are no ages.
     per_site
-        Whether the user has said, by giving θ or a mutation rate, that lengths are substitutions per site.
+        Whether lengths are known to be substitutions per site: from alignments, or with θ or a mutation rate given.
     """
 
     method: str

@@ -1,4 +1,4 @@
-"""`iglass infer`: a dated species tree from files of gene trees."""
+"""`iglass infer`: a dated species tree from files of gene trees or of alignments."""
 
 import argparse
 import glob
@@ -9,8 +9,11 @@ from pathlib import Path
 
 from iglass_core import writing
 from iglass_core._support.checks import InputError
-from iglass_core.inference import CLUSTERINGS, METHODS, Inference, infer
-from iglass_core.reading import read_gene_trees
+from iglass_core.inference import ALIGNMENT_METHODS, CLUSTERINGS, Inference, infer
+from iglass_core.reading import Alignments, Upload, kind_of, read_alignments, read_gene_trees
+from iglass_core.reading.gene_trees import MAX_BYTES
+from iglass_core.reading.sources import read_text
+from iglass_core.trees import GeneTrees
 
 from ..export.disk import write_whole
 from .terminal import check_files, say
@@ -18,6 +21,7 @@ from .terminal import check_files, say
 _OPTIONS = (
     "loci",
     "theta",
+    "non_clock",
     "method",
     "clustering",
     "split",
@@ -32,12 +36,19 @@ _REDRAW_SECONDS = 0.1
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     """Declare the command's options."""
-    parser.add_argument("trees", nargs="+", metavar="TREES", help="gene trees in Newick or NEXUS, gzipped or not")
+    parser.add_argument(
+        "trees",
+        nargs="+",
+        metavar="FILES",
+        help="gene trees in Newick or NEXUS, or alignments in FASTA, PHYLIP, NEXUS or BPP's format; gzipped or not",
+    )
 
     reading = parser.add_argument_group("reading")
     reading.add_argument("--map", metavar="FILE", help="the species of each tip label (default: labels are species)")
     reading.add_argument("--split", metavar="CHAR", help="in place of a map: the species stands before the last CHAR")
     reading.add_argument("--loci", metavar="FILE", help="a table of each locus's relative rate and inheritance")
+    reading.add_argument("--partitions", metavar="FILE", help="the loci of one concatenated alignment: NEXUS or RAxML")
+    reading.add_argument("--one-locus", action="store_true", help="accept one long alignment as a single locus")
     reading.add_argument(
         "--each-tree",
         choices=["locus", "sample"],
@@ -63,9 +74,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     method = parser.add_argument_group("method")
     method.add_argument(
         "--method",
-        choices=METHODS,
+        choices=ALIGNMENT_METHODS,
         default="auto",
-        help="auto (default) is mean, unless many loci show that the gene trees are exact; it is then nodewise",
+        help="auto (default) is likelihood for alignments; for gene trees it is mean, or nodewise if they prove exact",
     )
     method.add_argument(
         "--clustering",
@@ -94,7 +105,9 @@ def run(args: argparse.Namespace) -> int:
     paths = [path for pattern in args.trees for path in _expand(pattern)]
     writers = [(args.newick, writing.to_newick), (args.nexus, writing.to_nexus), (args.csv, writing.to_csv)]
     outputs = [(Path(name), writer) for name, writer in writers if name is not None]
-    inputs = [Path(name) for name in (*paths, args.map, args.loci, args.species_tree) if name is not None]
+    inputs = [
+        Path(name) for name in (*paths, args.map, args.loci, args.species_tree, args.partitions) if name is not None
+    ]
     figures = [] if args.figure is None else [Path(args.figure)]
     check_files(inputs, [*(path for path, _ in outputs), *figures], args.overwrite)
     if any(path.suffix.lower() not in (".svg", ".pdf", ".png") for path in figures):
@@ -104,7 +117,7 @@ def run(args: argparse.Namespace) -> int:
         raise InputError("--calibrate fixes the age of one split. Give it once.")
 
     with _Progress("Reading") as progress:
-        trees = read_gene_trees(paths, each_tree=args.each_tree, non_clock=args.non_clock, progress=progress)
+        trees = _read(paths, args, progress)
     with _Progress("Dating") as progress:
         options = {name: getattr(args, name) for name in _OPTIONS}
         result = infer(trees, args.map, calibrate=calibrate, progress=progress, **options)
@@ -117,6 +130,16 @@ def run(args: argparse.Namespace) -> int:
     else:
         say(writing.to_table(result))
     return 0
+
+
+def _read(paths: list[str], args: argparse.Namespace, progress: "_Progress") -> GeneTrees | Alignments:
+    """The files' content tells alignments from trees. A pipe can be read only once, so its text is kept."""
+    sources = [path if Path(path).is_file() else Upload(path, read_text(path, MAX_BYTES)) for path in paths]
+    if kind_of(sources) == "trees" and args.partitions is None and args.method != "likelihood" and not args.one_locus:
+        return read_gene_trees(sources, each_tree=args.each_tree, non_clock=args.non_clock, progress=progress)
+    if args.each_tree:
+        raise InputError("--each-tree applies to gene trees, not to alignments. Leave it out.")
+    return read_alignments(sources, partitions=args.partitions, one_locus=args.one_locus, progress=progress)
 
 
 def _figure(result: Inference, format: str) -> bytes:

@@ -41,6 +41,8 @@ class Fit:
         The posterior mean of each split's time τ, and the posterior median of its ancestor's size θ/2.
     time_draws, size_draws : arrays (draws, splits)
         Draws from the posterior, widened for what the model leaves out. Their quantiles are the intervals.
+    species_sizes : array (species,)
+        The size of each living species; NaN if no locus has two of its sequences.
     loci : array (splits,)
         The number of loci that inform each split. Where it is 0 the draws are the prior's, and the split is undated.
     flow_p_values, gene_flow : arrays (splits,)
@@ -59,6 +61,7 @@ class Fit:
     sizes: Floats
     time_draws: Floats
     size_draws: Floats
+    species_sizes: Floats
     loci: Ints
     flow_p_values: Floats
     gene_flow: Flags
@@ -139,12 +142,14 @@ def fit_likelihood(
     draws = coordinates.model(draw(likelihood, tick))
     recombination = measure_recombination(sample, kernels, coordinates.model(best.point))
     times, sizes = widened(tree, draws, comparison.model, unphased, recombination)
+    typical = np.median(draws.sizes, axis=0)
     progress(1.0)
     return Fit(
         times=draws.times[:, tree.species :].mean(axis=0),
-        sizes=np.median(draws.sizes[:, tree.species :], axis=0),
+        sizes=typical[tree.species :],
         time_draws=times,
         size_draws=sizes,
+        species_sizes=np.where(np.isin(np.arange(tree.nodes), coordinates.sized), typical, np.nan)[: tree.species],
         loci=_informative_loci(tree, groups, len(kept)),
         flow_p_values=p_values,
         gene_flow=p_values < FLOW_LEVEL,

@@ -27,7 +27,7 @@ def describe(
     analysis: Analysis, found: Estimate, trees: GeneTrees, asked: str, clustering: str, scale: Timescale | None
 ) -> Inference:
     """The result of the method that was `asked` for, with the notes on the inference."""
-    dates, unplaced = analysis.settled(found.dates, loose=asked in ("auto", "mean"))
+    dates, unplaced = analysis.settled(found.dates, loose=asked in ("auto", "mean", "likelihood"))
     order = np.argsort(dates.tree.heights[0], kind="stable")
     columns = _dates(dates, analysis.names) | _sizes(dates, scale, bool(trees.in_time)) | _ages(dates, scale)
     columns |= _support(analysis, dates.tree) | _minima(analysis, found, trees.locus_names)

@@ -29,6 +29,7 @@ _REASONS = {
     **{key: f"{doubt}, so the dates come from mean times." for key, doubt in _DOUBTS.items()},
     "sound": "The earliest times pass every test and agree with the means, so each minimum was corrected for its bias.",
     "no size": "The trees are too few or too alike to give a population size, so these GLASS times are upper bounds.",
+    "alignments": "The dates come from the likelihood of the sequences under the multispecies coalescent.",
     "no lengths": "The gene trees have no branch lengths, so they give the topology and its support, but no dates.",
 }
 _NAMES = {
@@ -71,7 +72,7 @@ def notes(
         yield f"The data cannot date {counted(zeros, 'split')}: they do not tell such a split from one at time 0."
     if result.method in ("nodewise", "pairwise") and (rough := sum(not node.exact for node in result.nodes)):
         yield f"The correction is not exact at {counted(rough, 'split')}, where it had to cap the number of lineages."
-    if result.outliers:
+    if result.outliers and result.method != "likelihood":
         tall = tuple(compress(trees.locus_names, analysis.strays & too_tall(analysis.whole).any(axis=0)))
         yield from _strays(found.minima is analysis.screened, result.outliers, tall)
     yield from _unshared(analysis.screened.studies.shared > 0, unplaced, analysis.names)
