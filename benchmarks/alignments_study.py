@@ -62,10 +62,10 @@ DEPARTURES = {
 
 def _dated(study: Study, loci: Loci, unphased: bool = False) -> tuple[ig.inference.Inference, np.ndarray]:
     """The result on the true tree, and each split's time and interval as shares of the truth (3, splits)."""
-    given = {"species_tree": Upload("true tree", study.newick())}
-    if study.lineage_cv:
-        clades = [(name,) for name in study.names] + study.clades
-        given["outgroup"] = min((clades[child] for child in study.children[-1]), key=len)
+    given = {
+        "species_tree": Upload("true tree", study.newick()),
+        "outgroup": study.outgroup if study.lineage_cv else None,
+    }
     result = ig.infer(as_alignments(study, loci, unphased), split="_", **given)
     nodes = {node.species: node for node in result.nodes}
     found = [(nodes[clade].time, *(nodes[clade].interval or (None, None))) for clade in study.clades]

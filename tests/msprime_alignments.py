@@ -42,6 +42,12 @@ class Study:
             clades.append(tuple(sorted(clades[left] + clades[right])))
         return clades[len(self.names) :]
 
+    @property
+    def outgroup(self):
+        """The smaller side of the root."""
+        clades = [(name,) for name in self.names] + self.clades
+        return min((clades[child] for child in self.children[-1]), key=len)
+
     def newick(self):
         texts = self.names
         for left, right in self.children:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,9 @@ from ..reading.sources import listed
 from ..trees import LEVEL_TOLERANCE, GeneTrees
 from .analysis import Analysis
 from .likelihood import compare, gene_trees
-from .likelihood.dating import SequenceAnalysis, likelihood_dates
+from .likelihood.dating import SequenceAnalysis
 from .likelihood.reporting import completed
-from .methods import ALIGNMENT_METHODS, CLUSTERED, FROM_MINIMA, METHODS, Estimate, estimate
+from .methods import ALIGNMENT_METHODS, CLUSTERED, FROM_MINIMA, METHODS, estimate
 from .preparing import prepare, rounding
 from .progress import reached, reporting
 from .report.ages import Calibration, timescale
@@ -101,7 +102,6 @@ def infer(
     size = None if theta is None else real("theta", theta, 1e-30, 1e30) / 2
     comparison = None
     if isinstance(trees, Alignments):
-        method = "likelihood" if method == "auto" else method
         with reporting(progress):
             comparison = compare(trees, lambda share: reached(0.02 * share))
             trees = gene_trees(comparison, method in FROM_MINIMA, lambda share: reached(0.02 + 0.02 * share))
@@ -113,7 +113,12 @@ def infer(
     given = None if species_tree is None else GivenTree.of(species_tree, names)
     outside = None if outgroup is None else named_species("outgroup", outgroup, names)
 
-    def analysed(genes: GeneTrees, kind: type[Analysis] = Analysis) -> Analysis:
+    def analysed(genes: GeneTrees) -> Analysis:
+        kind = (
+            partial(SequenceAnalysis, comparison=comparison, species=assignment.index, known=known)
+            if comparison
+            else Analysis
+        )
         level = genes.has_lengths and genes.off_level.max() <= LEVEL_TOLERANCE
         return kind(
             prepare(genes, assignment.index, known.rates, known.size_factors, level),
@@ -128,18 +133,14 @@ def infer(
         )
 
     with reporting(progress):
-        analysis = analysed(trees, SequenceAnalysis if method == "likelihood" else Analysis)
+        analysis = analysed(trees)
         _require_linked(analysis)
-        if comparison and method == "likelihood":
-            dates, fit = likelihood_dates(analysis, comparison, assignment.index, known)
-            found = Estimate(method, "alignments", dates, analysis.screened)
-            result = describe(analysis, found, trees, method, clustering, scale)
-            clock_trees = analysed(gene_trees(comparison, True, lambda share: reached(0.9 + 0.05 * share)))
-            result = completed(result, dates.tree, fit, comparison, assignment.index, clock_trees)
-        else:
-            found = estimate(analysis, method)
-            reached(0.8)
-            result = describe(analysis, found, trees, method, clustering, scale)
+        found = estimate(analysis, method)
+        reached(0.8)
+        result = describe(analysis, found, trees, method, clustering, scale)
+        if isinstance(analysis, SequenceAnalysis) and found.method == "likelihood":
+            clock_trees = gene_trees(analysis.comparison, True, lambda share: reached(0.9 + 0.05 * share))
+            result = completed(result, analysis, analysed(clock_trees))
         reached(1.0)
     read = (*trees.notes, *assignment.notes, *known.notes, *(given.notes if given else ()))
     return replace(result, notes=read + result.notes, per_site=result.per_site or comparison is not None)

@@ -19,6 +19,7 @@ def test_the_public_names():
         "parsimony_gap",
         "plan_study",
         "rank_topologies",
+        "read_alignments",
         "read_gene_trees",
         "sequence_bias",
         "simulate_gene_trees",

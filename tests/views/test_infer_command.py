@@ -44,7 +44,9 @@ def glass_times(result):
     return sorted(node["glass"] for node in result["nodes"])
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+@pytest.mark.parametrize(
+    "case", [one for one in CASES if not one["trees"].startswith(">")], ids=lambda case: case["name"]
+)
 def test_the_ways_in_which_readers_go_wrong(case, command):
     Path("t.tre").write_bytes(case["trees"].encode())
     Path("m.txt").write_bytes(case.get("map", "").encode())

@@ -1,5 +1,6 @@
 """From the fit to a result. The topology, its support and the lineages' rates come from the loci's gene trees."""
 
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,72 +12,98 @@ from ..analysis import Analysis
 from ..dates import Dates
 from ..hierarchy import Hierarchy
 from ..means.branches import Branches
-from ..means.lineage_rates import LineageRates
+from ..means.lineage_rates import LineageRates, lineage_rates
 from ..progress import reached
-from ..shaping import RootedTree
+from ..shaping import OutgroupNeeded, RootedTree
 from ..topology.rooting import deepest_branches
 from .fit import Fit, fit_likelihood
 from .sequences.comparing import Comparison
 
 _DOUBTED_CLOCK = 0.05
 """Below this p-value of the clock, the dates allow for unequal rates among lineages."""
+_ROUGH_CLOCK = 0.2
+"""Enough real loci reject any clock. While the lineages' rates vary by less than this, it may still place the root."""
+_ROUGH_ROOT = "The root is on the deepest branch, but the clock holds only roughly. An outgroup would make sure of it."
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
 class SequenceAnalysis(Analysis):
-    """The analysis of the gene trees that were built from alignments, which assumes a clock while the loci allow one."""
+    """Alignments with the gene trees that were built from them. `species` numbers each label's species."""
+
+    comparison: Comparison
+    species: Ints
+    known: LocusInformation
 
     @lazy
     def rooted(self) -> RootedTree:
-        rooted = self.shaping.rooted(self.given, self.outgroup, self.non_clock)
+        """As for unrooted trees. But sequences need only a rough clock for their root, and an exact one dates it."""
+        try:
+            rooted = self.shaping.rooted(self.given, self.outgroup, untested_clock=True)
+        except OutgroupNeeded as refusal:
+            if self.given and self.given.rooted:
+                raise
+            deepest = np.flatnonzero(np.isin(self.names, refusal.candidates[0]))
+            branches = self.shaping.rooted(self.given, deepest, untested_clock=True).branches
+            if not _roughly_even(branches):
+                raise
+            return RootedTree(branches, by_clock=True, notes=(_ROUGH_ROOT,))
         branches = rooted.branches
-        if self.outgroup is None or self.non_clock or not len(branches.tested) or branches.p_value < _DOUBTED_CLOCK:
+        if rooted.by_clock or deepest_branches(rooted.tree, branches.lengths)[0] not in rooted.tree.children[0, -1]:
             return rooted
-        deepest = deepest_branches(rooted.tree, branches.lengths)[0]
-        return RootedTree(branches, by_clock=True) if deepest in rooted.tree.children[0, -1] else rooted
+        holds = _roughly_even(branches) if self.outgroup is None else not self._doubts_clock(branches)
+        return RootedTree(branches, by_clock=True) if holds and len(branches.tested) else rooted
+
+    def _doubts_clock(self, branches: Branches) -> bool:
+        return self.non_clock or branches.p_value < _DOUBTED_CLOCK
 
     @lazy
-    def rates(self) -> LineageRates | None:
-        doubted = self.non_clock or self.rooted.branches.p_value < _DOUBTED_CLOCK
-        return super().rates if doubted else None
+    def _uneven_rates(self) -> LineageRates | None:
+        return self.rates if self._doubts_clock(self.rooted.branches) else None
+
+    @lazy
+    def fit(self) -> Fit:
+        """The likelihood's fit of the rooted tree."""
+        return fit_likelihood(
+            self.comparison,
+            self.species,
+            self.rooted.tree.children[0],
+            rates=self.known.rates,
+            size_factors=self.known.size_factors,
+            theta=self.size and 2 * self.size,
+            pace=None if self._uneven_rates is None else _pace(self.rooted.branches, self._uneven_rates),
+            progress=lambda share: reached(0.3 + 0.6 * share),
+        )
+
+    @property
+    def likelihood(self) -> Dates:
+        """The dates of `fit`."""
+        return _dates(self.rooted.tree, self.fit, self._uneven_rates, self.size)
 
 
-def likelihood_dates(
-    analysis: Analysis, comparison: Comparison, species: Ints, known: LocusInformation
-) -> tuple[Dates, Fit]:
-    """Date the analysis' rooted tree. `species` numbers each label's species."""
-    tree, rates = analysis.rooted.tree, analysis.rates
-    fit = fit_likelihood(
-        comparison,
-        species,
-        tree.children[0],
-        rates=known.rates,
-        size_factors=known.size_factors,
-        theta=analysis.size and 2 * analysis.size,
-        pace=None if rates is None else _pace(analysis.rooted.branches, rates),
-        progress=lambda share: reached(0.3 + 0.6 * share),
-    )
+def _roughly_even(branches: Branches) -> bool:
+    return lineage_rates(branches, clock_prior=0.0).variation < _ROUGH_CLOCK
+
+
+def _dates(tree: Hierarchy, fit: Fit, rates: LineageRates | None, known_size: float | None) -> Dates:
     times, sizes = fit.time_draws, fit.size_draws
     if rates is not None:
         errors = _rate_errors(rates, len(times))
         times, sizes = times * errors, sizes * errors
     low, high = np.quantile(times, [TAIL, 1 - TAIL], axis=0)
     dated = fit.loci > 0
-    size = np.where(dated, analysis.size or fit.sizes, np.nan)
-    dates = Dates(
+    size = np.where(dated, known_size or fit.sizes, np.nan)
+    return Dates(
         Hierarchy(tree.order, tree.between, fit.times[None]),
         np.minimum(low, fit.times)[None],
         np.where(dated, np.maximum(high, fit.times), np.nan)[None],
         size[None],
         exact=np.zeros((1, len(dated)), dtype=bool),
         dated=dated[None],
-        size_interval=(np.array([size, size]) if analysis.size else np.quantile(sizes, [TAIL, 1 - TAIL], axis=0))[
-            :, None
-        ],
+        size_interval=(np.array([size, size]) if known_size else np.quantile(sizes, [TAIL, 1 - TAIL], axis=0))[:, None],
         tip_sizes=fit.species_sizes[None],
         flow=fit.gene_flow[None],
         covariance=np.atleast_2d(np.cov(np.log(times).T)),
     )
-    return dates, fit
 
 
 def _pace(branches: Branches, rates: LineageRates) -> Floats:

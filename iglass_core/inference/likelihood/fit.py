@@ -169,7 +169,7 @@ def _ticker(progress: Callable[[float], None], expected: int) -> Callable[[], No
     def tick() -> None:
         nonlocal steps
         steps += 1
-        progress(math.tanh(1.3 * steps / expected))
+        progress(math.tanh(2 * steps / expected))
 
     return tick
 

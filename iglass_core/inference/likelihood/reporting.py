@@ -11,20 +11,24 @@ from ..analysis import Analysis
 from ..hierarchy import Hierarchy
 from ..methods import from_minima
 from ..result import Inference
+from .dating import SequenceAnalysis
 from .fit import Fit
+from .recombination import LEVEL
 from .sequences.comparing import Comparison, concatenated_distances
 
 _NOTABLE_CORRECTION = 0.1
 _NOTABLE_RATE_CV = 0.15
 
 
-def completed(
-    result: Inference, tree: Hierarchy, fit: Fit, comparison: Comparison, species: Ints, clock_trees: Analysis
-) -> Inference:
-    """`result` with the fit's notes, and with what GLASS, iGLASS and concatenation say of each split of `tree`."""
+def completed(result: Inference, analysis: SequenceAnalysis, clock_trees: Analysis) -> Inference:
+    """`result` with the fit's notes, and with what GLASS, iGLASS and concatenation say of each of its splits."""
+    tree, fit = analysis.rooted.tree, analysis.fit
     minima = replace(clock_trees.whole, shape=tree) if fit.loci.all() else clock_trees.whole
     at = tree.common_ancestors(minima.tree)[0]
-    columns = {"glass": minima.tree.heights[0, at], "concatenated": _concatenated(tree, comparison, species)}
+    columns = {
+        "glass": minima.tree.heights[0, at],
+        "concatenated": _concatenated(tree, analysis.comparison, analysis.species),
+    }
     if clock_trees.scaled:
         columns["nodewise"] = from_minima("nodewise", clock_trees, minima).tree.heights[0, at]
     split = {clade: k for k, clade in enumerate(tree.clades(result.species))}
@@ -70,9 +74,9 @@ def _notes(result: Inference, fit: Fit) -> Iterator[str]:
         )
     if fit.recombination.found:
         yield (
-            f"The parts of a locus differ in their gene trees (p-value {max(fit.recombination.p_value, 1e-300):.1g}), "
-            "as they do with recombination or patches of misalignment. The estimates assume one tree per locus, as BPP "
-            "does, so the times are probably too old and θ too small. The intervals were widened to allow for this."
+            f"The parts of a locus differ in their gene trees (p-value below {LEVEL}), as with recombination or "
+            "patches of misalignment. The model has one tree per locus, so the times are probably too old and θ too "
+            "small. The intervals were widened to allow for this."
         )
 
 

@@ -35,7 +35,7 @@ def widened(
     if recombination.found:  # half of the draws allow for it, so that the interval spans both accounts
         excess = (recombination.size_factors(len(times), rng) - 1) * rng.lognormal(0, _RECOMBINATION_ERROR, len(times))
         factors = 1 + (np.arange(len(times)) % 2 * excess)[:, None]
-        moved, sizes = moved - (factors - 1) * sizes, factors * sizes
+        moved, sizes = moved * np.exp((1 - factors) * sizes / times), factors * sizes
     return np.maximum(moved, 0.01 * times) * scale, sizes * scale
 
 

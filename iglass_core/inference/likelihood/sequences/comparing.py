@@ -9,12 +9,14 @@ import numpy as np
 from ...._support.checks import Floats, InputError, Ints
 from ....reading.alignments import Alignments
 from ....reading.alignments.data import Bases
+from ....reading.sources import refusal
 from .patterns import count_patterns
 from .substitution import Substitution, fit_substitution
 
 MAX_PAIRS = 10**8
 """The most pairs of sequences, counted in both orders and summed over loci."""
 _LOCI_FOR_MODEL, _TRIPLETS_FOR_MODEL = 3_000, 12_000
+_UNRELATED = 0.6  # random sequences differ at about ¾ of their sites
 _BITS = np.array([1, 2, 4, 8], dtype=np.uint8)[:, None]
 
 
@@ -62,7 +64,19 @@ def compare(alignments: Alignments, progress: Callable[[float], None] = lambda s
         distances.append(model.distances(differences / np.where(shared > 0, shared, np.nan)).astype(np.float32))
         if not done % 50:
             progress(done / len(bases))
+    _require_homology(alignments, distances, model)
     return Comparison(alignments, members, bases, seeds, sites, distances, model)
+
+
+def _require_homology(alignments: Alignments, distances: list[np.ndarray], model: Substitution) -> None:
+    """Refuse data in which nothing varies, or in which most loci have sequences as different as unrelated ones."""
+    shares = model.shares(np.array([np.nanmax(one) for one in distances]))
+    if not shares.any():
+        raise InputError("no site varies in any locus, so the alignments say nothing about the times.")
+    if (shares > _UNRELATED).mean() > 0.5:
+        first = int((shares > _UNRELATED).argmax())
+        cause = f"two sequences differ at {shares[first]:.0%} or more of their sites, and most loci are like this."
+        raise refusal(alignments.files[first], alignments.lines[first], f"{cause} They are probably not aligned.")
 
 
 def concatenated_distances(comparison: Comparison, species: Ints) -> Floats:

@@ -126,7 +126,7 @@ def test_known_rates_inheritance_and_theta():
 
 
 @pytest.mark.parametrize("loci", [1, 3])
-@pytest.mark.parametrize("theta", [1e-7, 0.01])
+@pytest.mark.parametrize("theta", [0.002, 0.01])
 def test_almost_no_data_give_wide_intervals(loci, theta):
     study = Study(((0, 1),), (theta,), (theta,) * 3, sequences=1, loci=loci)
     fit = fitted(study, simulate(study, 1))

@@ -1,0 +1,148 @@
+"""`infer` on alignments, from the topology to the ages."""
+
+import json
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from msprime_alignments import STUDIES, Study, as_alignments, bpp_text, letters, random_study, simulate
+
+import iglass_core as ig
+from iglass.views.cli.main import main
+from iglass_core.inference import METHODS, OutgroupNeeded
+from iglass_core.reading import Upload
+
+STUDY = replace(STUDIES["unequal sizes"], thetas=(0.01,) * 9, times=(0.004, 0.008, 0.006, 0.015))
+
+
+@cache
+def loci():
+    return simulate(STUDY, 2)
+
+
+def dated(**options):
+    return ig.infer(as_alignments(STUDY, loci()), split="_", **options)
+
+
+def by_clade(result, study):
+    nodes = {node.species: node for node in result.nodes}
+    return [nodes[clade] for clade in study.clades]
+
+
+def test_the_default_is_the_likelihood_with_all_that_a_paper_needs():
+    result = dated(mutation_rate=1e-8, generation_time=25)
+    assert (result.method, result.clock, result.per_site, result.outliers) == ("likelihood", True, True, ())
+    for node, time in zip(by_clade(result, STUDY), STUDY.times, strict=True):
+        assert node.interval[0] < time < node.interval[1] < 1.6 * node.interval[0]
+        assert node.theta_interval[0] < 0.01 < node.theta_interval[1]
+        assert (node.age, node.ne) == pytest.approx((node.time * 25e8, node.theta / 4e-8))
+        assert node.nodewise <= node.glass < time
+        assert node.concatenated == pytest.approx(time + 0.005, rel=0.15)
+        assert not node.gene_flow
+    assert min(node.support for node in result.nodes[:-1]) > 0.95
+    assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["method"] == "likelihood"
+
+
+def test_a_calibration_an_outgroup_and_a_given_tree():
+    plain, other = dated(), dated(outgroup="S03,S04", calibrate="S00,S04=15")
+    assert [node.time for node in other.nodes] == pytest.approx([node.time for node in plain.nodes], rel=0.02)
+    assert all(n.age_interval[0] <= 1000 * t <= n.age_interval[1] for n, t in zip(by_clade(other, STUDY), STUDY.times, strict=True))
+    wrong = dated(species_tree=Upload("t", "(((S00,S02),S01),(S03,S04));"))
+    assert wrong.nodes[-2].species == ("S00", "S01", "S02")
+    assert min(node.support for node in wrong.nodes[:-1]) < 0.05
+
+
+@pytest.mark.parametrize("method", METHODS[1:])
+def test_the_other_methods_run_on_gene_trees(method):
+    result = dated(method=method)
+    assert result.method == method
+    low, high = (0.013, 0.017) if method == "mean" else (0, 0.012)  # minima of estimated trees are too young
+    assert low < result.nodes[-1].time < high
+
+
+def test_gene_trees_cannot_have_the_likelihood():
+    with pytest.raises(ig.InputError, match="needs alignments"):
+        ig.infer(ig.read_gene_trees(Upload("t", "(A:1,B:1);")), method="likelihood")
+
+
+def test_unequal_lineage_rates_need_an_outgroup_and_widen_the_intervals():
+    study = random_study(8, 3, loci=100, sequences=1, lineage_cv=0.5)
+    alignments = as_alignments(study, simulate(study, 1))
+    with pytest.raises(OutgroupNeeded):
+        ig.infer(alignments, split="_")
+    result = ig.infer(alignments, split="_", outgroup=study.outgroup)
+    *nodes, root = by_clade(result, study)
+    assert (result.clock, root.time) == (False, None)
+    assert np.mean([node.interval[0] < t < node.interval[1] for node, t in zip(nodes, study.times, strict=False)]) > 0.8
+
+
+def test_a_misaligned_locus_is_named_and_changes_little():
+    spoiled = [one.copy() for one in loci()]
+    spoiled[41][3, 100:] = np.roll(spoiled[41][3, 100:], 1)
+    result = ig.infer(as_alignments(STUDY, spoiled), split="_")
+    assert result.outliers == ("42",)
+    assert any("Locus '42' was left out" in note for note in result.notes)
+    assert [node.time for node in result.nodes] == pytest.approx([node.time for node in dated().nodes], rel=0.03)
+
+
+def test_an_introgression_pulse_moves_neither_the_tree_nor_the_date():
+    study = Study(((0, 1), (4, 2), (5, 3)), (0.02, 0.035, 0.05), (0.01,) * 7, sequences=1, loci=200)
+    crossed = replace(study, children=((0, 2), (4, 1), (5, 3)), times=(0.002, 0.035, 0.05), loci=14)
+    result = ig.infer(as_alignments(study, simulate(study, 1) + simulate(crossed, 2)), split="_")
+    assert [node.time for node in by_clade(result, study)] == pytest.approx(study.times, rel=0.1)
+    assert [node.gene_flow for node in result.nodes] == [False, True, False]
+
+
+def test_sequences_that_say_nothing_are_refused():
+    same, rng = "ACGT" * 50, np.random.default_rng(1)
+    with pytest.raises(ig.InputError, match="no site varies"):
+        ig.infer(ig.read_alignments(Upload("x", f"3 200\na {same}\nb {same}\nc {same}\n" * 5)))
+    unaligned = [rng.integers(4, size=(10, 200), dtype=np.uint8) for _ in range(5)]
+    with pytest.raises(ig.InputError, match=r"loci.txt, line \d+.*not aligned"):
+        ig.infer(as_alignments(STUDY, unaligned), split="_")
+
+
+def test_progress_never_goes_back_and_can_stop_the_work():
+    shares = []
+    dated(progress=shares.append)
+    assert shares == sorted(shares)
+    assert shares[-1] == 1
+    assert np.diff(shares).max() < 0.2
+
+
+def test_the_command_tells_alignments_from_trees(tmp_path, capsys):
+    def run(*arguments):
+        status = main(["infer", *map(str, arguments), "--split", "_", "--json"])
+        out, err = capsys.readouterr()
+        return [node["time"] for node in json.loads(out)["nodes"]] if status == 0 else err
+
+    def fasta(path, states):
+        path.write_text("".join(f">{name}\n{row}\n" for name, row in zip(STUDY.labels, letters(states), strict=True)))
+        return path
+
+    few, tree, partitions = loci()[:12], tmp_path / "g.tre", tmp_path / "parts.txt"
+    files, joined = [fasta(tmp_path / f"{i}.fa", one) for i, one in enumerate(few)], fasta(tmp_path / "all", np.hstack(few))
+    (tmp_path / "bpp").write_text(bpp_text(STUDY, few))
+    partitions.write_text("".join(f"DNA, g{i} = {500 * i + 1}-{500 * i + 500}\n" for i in range(12)))
+    tree.write_text("(S00_0:1,S01_0:1);")
+    assert run(*files) == run(tmp_path / "bpp") == run(joined, "--partitions", partitions)
+    assert "--one-locus" in run(joined)
+    assert len(run(joined, "--one-locus")) == 4
+    assert "g.tre, line 1: this is a tree" in run(*files, tree)
+
+
+def test_frogs(shared):
+    folder = shared / "samples" / "public"
+    result = ig.infer(ig.read_alignments(folder / "frogs.bpp.txt"), folder / "frogs.Imap.txt")
+    assert all(0.001 < node.time < 0.0045 and node.interval[0] < 0.0025 for node in result.nodes)
+    assert any("unphased" in note for note in result.notes)
+
+
+def test_anopheles_agrees_with_bpp(shared):
+    folder = shared / "samples" / "public"
+    result = ig.infer(ig.read_alignments(folder / "anopheles.bpp.txt"), folder / "anopheles.Imap.txt")
+    assert ["".join(node.species) for node in result.nodes] == ["CG", "ACG", "ACGQ", "ACGLQ", "ACGLQR"]
+    for node, time in zip(result.nodes, [0.0022, 0.0058, 0.0086, 0.0135, 0.0176], strict=True):
+        assert node.interval[0] < time < node.interval[1]
+        assert node.time == pytest.approx(time, abs=0.0015)
