@@ -14,7 +14,6 @@ from .minima import corrections, pairwise
 from .minima.glass import Minima
 from .minima.posteriors import summarise
 from .topology.clustering import cluster
-from .topology.quartets import support
 
 METHODS = ("auto", "nodewise", "pairwise", "approximate", "glass", "mean")
 """What `infer` takes as its `method` for gene trees."""
@@ -85,7 +84,7 @@ def estimate(analysis: Analysis, method: str) -> Estimate:
     sharp = _by("nodewise", "sound", analysis, analysis.screened)
     tree = sharp.dates.tree
     means = analysis.means if tree.has_shape(analysis.rooted.tree.meeting[0])[0] else analysis.means_on(tree)
-    agreement = Agreement.of(means, sharp.dates, support(analysis.quartets(tree)))
+    agreement = Agreement.of(means, sharp.dates, analysis.quartets(tree))
     if agreement.p_value < AGREEMENT_LEVEL:
         sharp = _by("mean", "disagreement", analysis, analysis.screened)
     return replace(sharp, agreement=agreement)

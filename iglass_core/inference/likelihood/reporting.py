@@ -69,7 +69,7 @@ def _notes(result: Inference, fit: Fit) -> Iterator[str]:
     root = np.array(2 * (fit.times[-1] + fit.sizes[-1]))
     if (hidden := 1 - fit.substitution.differing(root) / root) > _NOTABLE_CORRECTION:
         yield (
-            f"Across the root, {hidden:.0%} of substitutions are hidden by later ones. The times correct for this under "
+            f"Across the root, {hidden:.0%} of substitutions are hidden by later ones. The times correct for it under "
             "HKY+Γ, and the intervals allow for error in that correction."
         )
     if fit.recombination.found:
