@@ -66,9 +66,11 @@ class Study:
         return demography
 
     def lineage_rates(self, seed):
-        """The rate on the branch above each node."""
-        rates = np.exp(self.lineage_cv * np.random.default_rng([seed, 1]).standard_normal(len(self.thetas)))
-        return np.append(rates[:-1], 1.0)
+        """The rate on the branch above each node. Over the tree's whole length, and above its root, it averages 1."""
+        rates = np.exp(self.lineage_cv * np.random.default_rng([seed, 1]).standard_normal(len(self.thetas) - 1))
+        starts, lengths = np.array([0.0] * len(self.names) + list(self.times)), np.zeros(len(rates))
+        lengths[np.array(self.children)] = np.array(self.times)[:, None] - starts[np.array(self.children)]
+        return np.append(rates / np.average(rates, weights=lengths), 1.0)
 
 
 def simulate(study, seed):

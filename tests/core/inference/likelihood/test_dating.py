@@ -47,7 +47,10 @@ def test_the_default_is_the_likelihood_with_all_that_a_paper_needs():
 def test_a_calibration_an_outgroup_and_a_given_tree():
     plain, other = dated(), dated(outgroup="S03,S04", calibrate="S00,S04=15")
     assert [node.time for node in other.nodes] == pytest.approx([node.time for node in plain.nodes], rel=0.02)
-    assert all(n.age_interval[0] <= 1000 * t <= n.age_interval[1] for n, t in zip(by_clade(other, STUDY), STUDY.times, strict=True))
+    assert all(
+        n.age_interval[0] <= 1000 * t <= n.age_interval[1]
+        for n, t in zip(by_clade(other, STUDY), STUDY.times, strict=True)
+    )
     wrong = dated(species_tree=Upload("t", "(((S00,S02),S01),(S03,S04));"))
     assert wrong.nodes[-2].species == ("S00", "S01", "S02")
     assert min(node.support for node in wrong.nodes[:-1]) < 0.05
@@ -122,7 +125,10 @@ def test_the_command_tells_alignments_from_trees(tmp_path, capsys):
         return path
 
     few, tree, partitions = loci()[:12], tmp_path / "g.tre", tmp_path / "parts.txt"
-    files, joined = [fasta(tmp_path / f"{i}.fa", one) for i, one in enumerate(few)], fasta(tmp_path / "all", np.hstack(few))
+    files, joined = (
+        [fasta(tmp_path / f"{i}.fa", one) for i, one in enumerate(few)],
+        fasta(tmp_path / "all", np.hstack(few)),
+    )
     (tmp_path / "bpp").write_text(bpp_text(STUDY, few))
     partitions.write_text("".join(f"DNA, g{i} = {500 * i + 1}-{500 * i + 500}\n" for i in range(12)))
     tree.write_text("(S00_0:1,S01_0:1);")

@@ -55,7 +55,9 @@ def test_many_loci_find_unequal_sizes_and_rates():
 def test_the_order_of_loci_and_sequences_changes_nothing():
     loci, fit = even()
     read = as_alignments(EVEN, loci[::-1])
-    turned = replace(read, members=tuple(one[::-1] for one in read.members), bases=tuple(one[::-1] for one in read.bases))
+    turned = replace(
+        read, members=tuple(one[::-1] for one in read.members), bases=tuple(one[::-1] for one in read.bases)
+    )
     assert fit_of(EVEN, turned).times == pytest.approx(fit.times, rel=1e-6)
 
 
@@ -106,7 +108,10 @@ def test_missing_individuals_species_and_sites():
     loci, full = even()
     read, rng = as_alignments(EVEN, loci), np.random.default_rng(1)
     kept = [rng.permutation(10)[: rng.integers(2, 11)] for _ in loci]
-    bases = [(one * (rng.random(one.shape) < 0.9))[rows, : rng.integers(100, 501)] for one, rows in zip(read.bases, kept, strict=True)]
+    bases = [
+        (one * (rng.random(one.shape) < 0.9))[rows, : rng.integers(100, 501)]
+        for one, rows in zip(read.bases, kept, strict=True)
+    ]
     fit = fit_of(EVEN, replace(read, members=tuple(kept), bases=tuple(bases)))
     assert covers(fit.time_draws, EVEN.times).all()
     assert (fit.time_draws.std(axis=0) < 3 * full.time_draws.std(axis=0)).all()

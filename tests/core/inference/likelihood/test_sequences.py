@@ -69,7 +69,10 @@ def test_gene_trees_are_those_of_biopython_and_scipy():
     names, upgma = list(found.alignments.labels), gene_trees(found, clock=True)
     for locus, (distances, newick) in enumerate(zip(found.distances, gene_trees(found).newicks(), strict=True)):
         lower = [row[: i + 1] for i, row in enumerate(distances.tolist())]
-        theirs, ours = DistanceTreeConstructor().nj(DistanceMatrix(names, lower)), Phylo.read(io.StringIO(newick), "newick")
+        theirs, ours = (
+            DistanceTreeConstructor().nj(DistanceMatrix(names, lower)),
+            Phylo.read(io.StringIO(newick), "newick"),
+        )
         for pair in combinations(names, 2):
             assert ours.distance(*pair) == pytest.approx(theirs.distance(*pair), rel=1e-3)
         heights = linkage(squareform(distances, checks=False), "average")[:, 2] / 2
