@@ -1,59 +1,81 @@
-"""The whole of `iglass infer`, start-up included, beside the time that DendroPy needs just to read the same file."""
+"""The whole of `iglass infer`, start-up included, on the paths that real data take.
 
-import functools
+The peers are DendroPy, which only reads the file, ASTRAL-IV (`astral4` on PATH), and our own minima on true trees.
+"""
+
+import os
 import shutil
 import subprocess
+import sys
 import sysconfig
 import tempfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import dendropy
-import msprime
 import numpy as np
+
+from iglass_core.simulate.gene_trees import simulate_gene_trees
+from iglass_core.trees import GeneTrees
+from tests import scenarios
+from tests.gene_tree_edits import with_rates
 
 from .common import Row, seconds
 
+KINDS = ("true", "unequal", "unrooted")
 
-def write_study(folder: Path, species: int, individuals: int, loci: int, missing: float = 0.0) -> list[str]:
-    """Write msprime's gene trees in a random species tree, and their map. Return the command's arguments."""
+
+def write_study(folder: Path, species: int, individuals: int, loci: int) -> None:
+    """Write one study's gene trees as `kind`.nwk, for each of the `KINDS`.
+
+    They are true, or clock trees with unequal rates, or unrooted with those, lineage rates and 1,000 sites' error.
+    """
     rng = np.random.default_rng(species + loci)
-    demography = msprime.Demography()
-    names = [f"S{i}" for i in range(species)]
-    for name in names:
-        demography.add_population(name=name, initial_size=0.005)
-    clades, time = list(names), 0.0
-    while len(clades) > 1:
-        time += rng.exponential(0.02 / len(clades))
-        pair = [clades.pop(rng.integers(len(clades))) for _ in range(2)]
-        clades.append(demography.add_population(name=f"N{len(clades)}", initial_size=0.005).name)
-        demography.add_population_split(time, derived=pair, ancestral=clades[-1])
+    tree = scenarios.random_tree(species - 1, 10, rng, outgroup=True)
+    genes = simulate_gene_trees(tree, individuals, loci, rng)
+    tips, gaps = genes.leaf_order()
+    true, rates = GeneTrees.from_arrays(genes.labels, tips, gaps), rng.gamma(1 / 0.09, 0.09, loci)
+    for kind in KINDS:
+        trees = true
+        if kind == "unrooted":
+            trees = scenarios.with_lineage_rates(trees, tree, rng.gamma(25, 0.04, len(tree.heights)))
+        trees = with_rates(trees, scenarios.UNIT * (1 if kind == "true" else rates))
+        if kind == "unrooted":
+            trees = scenarios.with_lengths(trees, lambda length: rng.poisson(max(length, 0) * 1000) / 1000 + 1e-6)
+        (folder / f"{kind}.nwk").write_text("\n".join(trees.newicks(digits=10)) + "\n")
 
-    labels = [f"{name}_{i}" for name in names for i in range(individuals)]
-    samples = dict.fromkeys(names, individuals)
-    replicates = msprime.sim_ancestry(samples, demography=demography, ploidy=1, num_replicates=loci, random_seed=1)
-    trees, species_map = folder / "trees.nwk", folder / "map.txt"
-    with trees.open("w") as file:
-        for replicate in replicates:
-            kept = np.flatnonzero(rng.random(len(labels)) >= missing)
-            tree = (replicate.simplify(kept) if missing else replicate).first()
-            print(tree.as_newick(node_labels={i: labels[j] for i, j in enumerate(kept)}, precision=12), file=file)
-    species_map.write_text("".join(f"{label} {label.split('_')[0]}\n" for label in labels))
-    return [str(trees), "--map", str(species_map)]
+
+def _run(*command: str | Path, peaks: list[float] | None = None) -> None:
+    """Run a program, and add its peak memory in MB to `peaks`."""
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    assert process.returncode == 0, command
+    if peaks is not None:
+        peaks.append(usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
 
 
 def measure() -> Iterator[Row]:
     program = shutil.which("iglass", path=sysconfig.get_path("scripts"))
     assert program, "install the project first"
-    for species, individuals, loci, missing, target in [
-        (20, 4, 1_000, 0.0, 2),
-        (20, 4, 10_000, 0.0, 2),
-        (200, 2, 200, 0.3, None),
-    ]:
-        with tempfile.TemporaryDirectory() as folder:
-            arguments = write_study(Path(folder), species, individuals, loci, missing)
-            ours = functools.partial(subprocess.run, [program, "infer", *arguments], check=True, capture_output=True)
-            theirs = functools.partial(dendropy.TreeList.get, path=arguments[0], schema="newick")
-            work = f"`iglass infer`, {species} species × {individuals} × {loci:,} loci"
-            work += f", {missing:.0%} of samples missing" if missing else ""
-            yield Row(work, seconds(ours), "DendroPy, reading alone", seconds(theirs, 1 if loci > 1_000 else 3), target)
+    for species, individuals, loci in [(20, 4, 1_000), (20, 40, 1_000), (60, 1, 300), (2_000, 1, 50)]:
+        with tempfile.TemporaryDirectory() as name:
+            folder, size = Path(name), f"{species:,} species × {individuals} × {loci:,} loci"
+            repeats = 1 if species * individuals > 500 else 3
+            write_study(folder, species, individuals, loci)
+            path, peaks = folder / "unrooted.nwk", list[float]()
+            ours = seconds(partial(_run, program, "infer", path, "--outgroup", "O", peaks=peaks), repeats)
+            work = f"`iglass infer`, unrooted trees, {size} ({max(peaks):,.0f} MB)"
+            if species == 20:
+                read = partial(dendropy.TreeList.get, path=path, schema="newick")
+                yield Row(work, ours, "DendroPy, reading alone", seconds(read, 1), 2)
+            elif species == 60 and (astral := shutil.which("astral4")):
+                yield Row(work, ours, "ASTRAL-IV", seconds(partial(_run, astral, "--root", "O", path), 1), 10)
+            else:
+                yield Row(work + ", with no astral4 on PATH to compare" * (species == 60), ours)
+            peaks.clear()
+            means = seconds(partial(_run, program, "infer", folder / "unequal.nwk", peaks=peaks), repeats)
+            minima = seconds(partial(_run, program, "infer", folder / "true.nwk", "--method", "nodewise"), repeats)
+            work = f"`iglass infer`, mean times of clock trees, {size} ({max(peaks):,.0f} MB)"
+            yield Row(work, means, "our minima, on true trees", minima, 0.5)

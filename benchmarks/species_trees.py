@@ -31,7 +31,7 @@ def measure() -> Iterator[Row]:
         work = f"{loci:,} gene trees, five species × {lineages}"
         yield Row(work, ours, "msprime", msprime_seconds(lineages, loci), 10)
     for lineages, loci, replicates in CELLS:
-        ours = seconds(partial(accuracy, TREE, loci, lineages, replicates))
+        ours = seconds(partial(accuracy, TREE, loci, lineages, replicates, default=False))
         size = "one locus" if loci == 1 else f"{loci} loci"
-        work = f"simulate, infer and score {replicates:,} data sets of {size}, five species × {lineages}"
+        work = f"simulate, date by minima and score {replicates:,} data sets of {size}, five species × {lineages}"
         yield Row(work, ours, "msprime, simulating alone", msprime_seconds(lineages, loci * replicates), 2)

@@ -40,12 +40,17 @@ def _mean_one(cv, size, rng):
 
 def with_lineage_rates(trees: GeneTrees, tree: SpeciesTree, rates) -> GeneTrees:
     """Each stretch of a gene lineage scaled by the rate of the species tree's branch that it is in."""
-    heights, parent = np.array(tree.heights), np.array(tree.parent)
-    ends = np.where(parent < 0, 1e4, heights[parent])
-    above = np.array([[name in clade for clade in tree.clades] for name in trees.labels])[trees.tips]
+    heights, tips = np.array(tree.heights), [tree.names.index(label.rpartition("^")[2]) for label in trees.labels]
+    starts, parent, tops = np.array(tips)[trees.tips], np.array(tree.parent), np.zeros(len(heights))
+    for node in reversed(range(len(heights) - 1)):  # the scaled distance from each node up to the root
+        tops[node] = tops[parent[node]] + rates[node] * (heights[parent[node]] - heights[node])
+    ends = np.where(parent < 0, np.inf, heights[parent])
 
     def to_the_top(time):
-        return (above * (ends - np.maximum(heights, time[:, None])).clip(0)) @ rates
+        branch = starts.copy()
+        while (climbs := time >= ends[branch]).any():
+            branch[climbs] = parent[branch[climbs]]
+        return tops[branch] - rates[branch] * (time - heights[branch])
 
     real = np.isfinite(trees.gaps)
     forks, tips = to_the_top(np.where(real, trees.gaps, 0.0)), to_the_top(np.zeros(len(real)))

@@ -1,8 +1,8 @@
 """Times from branch lengths, where lineages evolve at unequal rates.
 
 A branch that lasts Δ has a length with mean e^ρ·Δ and coefficient of variation σ·√(1 − α), besides its sampling
-error. The inherited log rate ρ is 0 at the root and drifts along the branches, by a variance of 2ασ² from the root to a
-tip. So σ is how much rates vary, and α is the share of their variance that relatives have in common. Both are
+error. The inherited log rate ρ is 0 just below the root. It drifts along the branches
+by a variance of 2ασ² on the way to a tip. So σ is how much rates vary, and α is the share of their variance that relatives have in common. Both are
 integrated out on a grid. Given them, each node's time and ρ are fitted by iterated weighted least squares, which on a
 tree takes one pass from the tips to the root and one back.
 """
@@ -18,7 +18,7 @@ from .branches import Branches
 from .normals import quantiles
 
 _SIGMAS = np.geomspace(0.02, 1.0, 13)  # all equally probable
-_INHERITED = {0.0: 0.6, 0.5: 0.25, 0.9: 0.15}  # each α, with its prior
+_INHERITED = {0.0: 0.65, 0.4: 0.2, 0.8: 0.15}  # each α, with its prior
 _SIGMA = np.append(0.0, np.tile(_SIGMAS, len(_INHERITED)))  # the first model is the clock
 _ALPHA = np.append(0.0, np.repeat(list(_INHERITED), len(_SIGMAS)))
 _PRIOR = np.repeat(list(_INHERITED.values()), len(_SIGMAS)) / len(_SIGMAS)
@@ -65,19 +65,21 @@ class _Fit:
 def lineage_rates(branches: Branches, clock_prior: float) -> LineageRates:
     """Fit the rates. The exact clock has the prior probability `clock_prior`."""
     tree, n = branches.pairs.tree, branches.pairs.splits + 1
-    unit = branches.mean.max()
+    unit = branches.mean[:-1].max(initial=0.0) or branches.mean.max()
     mean = np.maximum(branches.mean / unit, 1e-4)
     parent = n + tree.parent[0, :-1]
     errors = np.where(branches.loci > 1, np.maximum(2**0.5 * branches.error / unit, _LEAST_ERROR * mean), mean)
     states = np.zeros((2 * n - 1, len(_SIGMA), 2))
     states[n:, :, 0] = tree.raised(mean[None]).T
+    spans = states[parent, :1, 0] - states[:-1, :1, 0]  # for the drift, so that it cannot feed on the fitted times
     for _ in range(_ITERATIONS):
-        fit = _step(states, parent, branches.lengths[:-1] / unit, errors[parent - n])
+        fit = _step(states, parent, branches.lengths[:-1] / unit, errors[parent - n], spans)
         states += (fit.states - states) * 0.7  # a whole step can swing back and forth on a short branch
         states[n:, :, 0] = np.maximum(states[n:, :, 0], mean[:, None] / 20)
         states[..., 1] = states[..., 1].clip(-3, 3)
 
-    weights = np.append(clock_prior, (1 - clock_prior) * _PRIOR) * np.exp(fit.log_likelihood - fit.log_likelihood.max())
+    evidence = fit.log_likelihood - np.log(states[n:, :, 0]).sum(axis=0)  # each time's logarithm has a flat prior
+    weights = np.append(clock_prior, (1 - clock_prior) * _PRIOR) * np.exp(evidence - evidence.max())
     weights = (weights + 1e-300) / (weights + 1e-300).sum()
     times = states[n:, :, 0]
     logs, variances = np.log(times / times[:, :1]), _variances(fit, parent)[n:] / times**2
@@ -91,14 +93,14 @@ def lineage_rates(branches: Branches, clock_prior: float) -> LineageRates:
     return LineageRates(np.exp(centre), np.abs(ends.T - centre), covariance, float(_SIGMA @ weights))
 
 
-def _step(states: Floats, parent: Ints, lengths: Floats, errors: Floats) -> _Fit:
+def _step(states: Floats, parent: Ints, lengths: Floats, errors: Floats, spans: Floats) -> _Fit:
     """The weighted least-squares fit of the model, made linear about `states`."""
     nodes, n = len(states), len(states) // 2 + 1
     time, rho = states[..., 0], states[..., 1]
     lasts, rate = (time[parent] - time[:-1]).clip(0), np.exp((rho[parent] + rho[:-1]) / 2)
     expected, one, zero = rate * lasts, np.ones_like(rate), np.zeros_like(rate)
     variance = _SIGMA**2 * (1 - _ALPHA) * expected**2 + errors[:, None] ** 2
-    drift = 2 * _SIGMA**2 * _ALPHA * (lasts + 0.01) + 1e-8
+    drift = 2 * _SIGMA**2 * _ALPHA * (spans + 0.01) * (parent < nodes - 1)[:, None] + 1e-8
     # Each branch has two equations in (time, ρ, the parent's time, the parent's ρ), scaled to a variance of 1.
     length_row = [-rate, expected / 2, rate, expected / 2, lengths[:, None] + expected * np.log(rate)]
     rows = np.stack(

@@ -50,9 +50,7 @@ def locus_rates(tree: Hierarchy, times: Floats, present: Flags) -> tuple[Floats,
     shared = np.average(covariance[tested], weights=loci[tested] / product)
     slopes = np.where(tested, shared / np.where(tested, variance, 1.0), 0.0).clip(0, 1)
     # Coalescences add a tail on the right. A reference that is noisier for lack of one has migrants, and would mislead.
-    own_skew, skew = (
-        (x**3).sum(axis=1) / (v**1.5).clip(1e-300) for x, v in ((own, own_variance), (reference, variance))
-    )
+    own_skew, skew = ((x**3).sum(axis=1) / np.linalg.norm(x, axis=1).clip(1e-9) ** 3 for x in (own, reference))
     slopes[(variance > own_variance) & (skew < own_skew) & (slopes < _LEAST_SLOPE)] = 0.0
     return np.maximum(1 + slopes[:, None] * reference, _LEAST_RATE)[block], (max(shared, 0.0) * (1 - slopes))[block]
 
