@@ -59,8 +59,9 @@ class Locus:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GeneTrees:
-    """Rooted trees, each stored as its tips from left to right and the gap between each tip and the next.
+    """Trees, each stored as its tips from left to right and the gap between each tip and the next.
 
+    An unrooted tree keeps the arbitrary root of its file.
     The time of tips j < k of one tree is ``gaps[j:k].max()``, and a polytomy is a run of equal gaps. Their half path
     length is ``(depths[j] + depths[k]) / 2 - gap_depths[j:k].min()``. Times are in the input's own units.
 
@@ -91,7 +92,7 @@ class GeneTrees:
     files, lines
         For each tree, the file and line on which it starts. Empty for trees that were not read.
     non_clock
-        Whether the user opted in to half path lengths when reading.
+        Whether the user asked, when reading, that no clock be assumed.
     has_lengths
         False if the trees came without branch lengths. Every branch then has length 1, and only the topologies count.
     unrooted
@@ -135,7 +136,7 @@ class GeneTrees:
 
     @classmethod
     def from_arrays(cls, labels: Sequence[str], tips: Any, gaps: Any) -> "GeneTrees":
-        """Exact, level trees of n tips each, one a locus.
+        """Exact, level trees of n tips each, one per locus.
 
         `tips` has shape (trees, n). `gaps` has shape (trees, n - 1), or (trees, n) with a last column that is ignored.
         """
@@ -182,25 +183,6 @@ class GeneTrees:
         """The file, line and locus of the tree with this index, for messages."""
         locus = f"locus {self.locus_names[self.locus[tree]]}"
         return f"{self.files[tree]}, line {self.lines[tree]} ({locus})" if self.files else locus
-
-    def require_level(self) -> None:
-        """Raise ValueError, with the place and the cause, if any tree's tips are not level."""
-        if not self.has_lengths:
-            raise InputError(f"{self.where(0)}: the trees have no branch lengths. Dating needs them, as in (A:1,B:1);")
-        uneven = np.flatnonzero(self.off_level > LEVEL_TOLERANCE)
-        if not uneven.size:
-            return
-        tree = int(uneven[0])
-        span = slice(self.offsets[tree], self.offsets[tree + 1])
-        depths, tips = self.depths[span], self.tips[span]
-        near, far = (self.labels[tips[j]] for j in (depths.argmin(), depths.argmax()))
-        others = f" {uneven.size:,} of the {len(self):,} trees are like this." if uneven.size > 1 else ""
-        raise InputError(
-            f"{self.where(tree)}: the tips are not level, so this is not a rooted clock tree. {near!r:.60} is "
-            f"{depths.min():.4g} from the root and {far!r:.60} is {depths.max():.4g}: {self.off_level[tree]:.1%} of "
-            f"the height apart, where {LEVEL_TOLERANCE:.0%} is allowed.{others} Estimate the trees with a molecular "
-            "clock, or opt in to half path lengths with --non-clock."
-        )
 
     def newicks(self, digits: int = 12) -> Iterator[str]:
         """Each tree as one line of Newick, with lengths to `digits` significant digits."""

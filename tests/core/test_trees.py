@@ -43,11 +43,8 @@ def test_trees_cannot_be_altered():
         parse_gene_trees("(A:1,B:1);").gaps[0] = 2
 
 
-def test_uneven_tips_are_refused_with_the_place_and_the_fix():
-    parse_gene_trees("(A:1,B:0.985);").require_level()
-    trees = parse_gene_trees(("x.tre", "(A:1,B:1);\n\n(A:1,B:0.97);"))
-    with pytest.raises(ValueError, match=r"x.tre, line 3 \(locus 2\).*'B' is 0.97.*3.0%.*--non-clock"):
-        trees.require_level()
+def test_a_tree_knows_how_far_its_tips_are_from_level():
+    assert parse_gene_trees("(A:1,B:1);(A:1,B:0.97);").off_level == pytest.approx([0, 0.03])
 
 
 def test_a_locus_knows_its_population_size():

@@ -15,6 +15,12 @@ from iglass_core.reading import parse_gene_trees
 PAIR = "view=accuracy&tree=typed&newick=(A:3,B:3)&n_a=1&L=10&sets=1500"
 
 
+@pytest.fixture(autouse=True)
+def few_for_the_default(monkeypatch):
+    """The default method is slow, and one test looks at it closely."""
+    monkeypatch.setattr(design, "MAX_DEFAULT_SETS", 2)
+
+
 def scene_of(address):
     return finished(State.at(address)).scene
 
@@ -37,7 +43,33 @@ def test_a_pair_with_one_lineage_each():
     assert curve["x"].tolist() == [1, 2, 5, 10, 20, 50, 100]
     assert curve["y"] == pytest.approx(1 / curve["x"], rel=0.1)
     assert near(scene_of(f"{PAIR}&show=ratios").facts, "iglass_mse_ratio", 0.5)
-    assert near(scene_of(f"{PAIR}&show=coverage").facts, "default_coverage", 95)
+    assert near(scene_of(f"{PAIR}&show=coverage").facts, "nodewise_coverage", 95)
+
+
+def test_the_default_is_scored_apart_and_survives_estimated_trees(monkeypatch):
+    monkeypatch.setattr(design, "MAX_DEFAULT_SETS", 10)
+    monkeypatch.setitem(design.GRIDS, "loci", (30,))
+    scene = scene_of("view=accuracy&tree=typed&newick=(A:3,B:3)&n_a=2&L=30&sets=50&trees=estimated&sites=200")
+    assert scene.facts["nodewise_bias"].value < -1.5
+    assert abs(scene.facts["default_bias"].value) < 0.5
+    rows = {row[0]: row[1:] for row in scene.figures[0].data.rows()}
+    assert rows["the default"][:4] == (30, 2, 10, scene.facts["default_bias"].value)
+    assert rows["node-wise iGLASS"][:4] == (30, 2, 50, scene.facts["nodewise_bias"].value)
+
+
+def test_nodes_are_scored_by_clade_and_ranks_are_called_ranks():
+    """The overshoot is the ancestor's size over L, whichever of two splits of one age it belongs to."""
+    tree = "((A:1,B:1)[%26size=5]:9,(C:1,D:1)[%26size=0.5]:9)"
+    address = f"view=accuracy&tree=typed&newick={tree}&n_a=1&L=50&sets=300&node=1"
+    scene = scene_of(address)
+    glass = scene.figures[2].data.where("method", "GLASS")
+    bias = dict(zip(glass["clade"], glass["bias (coalescent units)"], strict=True))
+    assert (bias["A, B"], bias["C, D"]) == pytest.approx((0.1, 0.01), rel=0.2)
+    assert "at the ancestor of A, B" in plain(scene.sentence, scene.facts)
+    ranked = scene_of(f"{address}&show=ratios")
+    assert (ranked.tables[0].header[0], "Clade" in ranked.tables[0].header) == ("Rank of age", False)
+    assert "rank 1" in ranked.figures[0].title
+    assert "Clade" in scene_of(f"{address}&show=ratios&match=clade").tables[0].header
 
 
 def test_a_typed_size_counts():
@@ -60,7 +92,7 @@ def test_scores_stream_in_and_a_moved_point_leaves_the_others_in_place(monkeypat
     assert [last.scores[point].replicates for point in before.points] == [333] * 8
     moved = next(runs.runs(after, reached))
     assert [point for point in after.points if moved.scores[point].replicates < 333] == [after.here]
-    assert {point.loci for point, _, _ in reached} == {point.loci for point in after.points}
+    assert {point.loci for point, *_ in reached} == {point.loci for point in after.points}
 
 
 def test_more_data_sets_carry_on_from_those_already_simulated(monkeypatch):
@@ -93,10 +125,10 @@ def test_work_has_a_ceiling_and_says_so(against):
     state = State.at(f"view=accuracy&L=100000&n_a=100&sets=50000&against={against}")
     for point in design.Design.of(state.settings()).points:
         assert 5 * point.lineages * point.loci <= design.MAX_TIPS_A_SET
-        assert 5 * point.lineages * point.loci * point.sets <= design.MAX_TIPS_A_POINT
+        assert 5 * point.lineages * point.loci * point.sets <= design.MAX_WORK_A_POINT["true"]
     scene = Computation(state).advance(0).scene
     assert 0 < scene.progress < 1
-    assert "100 loci and 40 lineages a species (the most simulated)" in plain(scene.sentence, scene.facts)
+    assert "100 loci and 40 lineages per species (the most simulated)" in plain(scene.sentence, scene.facts)
     assert any("ceiling" in note for note in scene.notes)
 
 

@@ -11,6 +11,7 @@ from iglass_core.inference import CLUSTERINGS, METHODS, infer
 from iglass_core.reading import read_gene_trees
 
 CASES = json.loads((Path(__file__).parents[1] / "data" / "cases.json").read_text(encoding="utf-8"))
+REPORTS = json.loads((Path(__file__).parents[1] / "data" / "reports.json").read_text(encoding="utf-8"))
 TREES = "((A_1:1,B_1:1):2,(Ç_1:0.5,Ç_2:0.5):2.5);\n((A_1:2,B_1:2):2,(Ç_1:1,Ç_2:1):3);\n"
 
 
@@ -50,7 +51,17 @@ def glass_times(result):
 def test_the_ways_in_which_readers_go_wrong(case, command):
     Path("t.tre").write_bytes(case["trees"].encode())
     Path("m.txt").write_bytes(case.get("map", "").encode())
-    outcome = command("t.tre", "--json", *(["--map", "m.txt"] if "map" in case else []))
+    require(case, command("t.tre", "--json", *(["--map", "m.txt"] if "map" in case else [])))
+
+
+@pytest.mark.parametrize("case", REPORTS, ids=lambda case: case["name"])
+def test_files_as_other_programs_write_them(case, command):
+    for name, text in case["files"].items():
+        Path(name).write_text(text, encoding="utf-8")
+    require(case, command(*case["arguments"], "--json"))
+
+
+def require(case, outcome):
     if "error_names" in case:
         message = refusal_of(outcome).lower()
         assert [word for word in case["error_names"] if word.lower() not in message] == []

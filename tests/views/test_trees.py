@@ -4,6 +4,8 @@ import base64
 import gzip
 import json
 import threading
+from dataclasses import replace
+from urllib.parse import urlencode
 from xml.etree import ElementTree
 
 import dendropy
@@ -13,14 +15,17 @@ import pytest
 from iglass.views.export.image import picture
 from iglass.views.kit.controls import Settings
 from iglass.views.kit.text import plain
-from iglass.views.pages.trees import examples, inputs, jobs
+from iglass.views.pages.trees import comparison, examples, inputs, jobs
 from iglass.views.runtime.computation import finished
 from iglass.views.runtime.state import State
 from iglass.views.runtime.visitor import Visitor
 from iglass.views.shapes import dated_tree
+from iglass.views.shapes.split_words import METHOD_NAMES
 from iglass_core._support.cache import cached
 from iglass_core.inference import infer
-from iglass_core.reading import parse_gene_trees
+from iglass_core.reading import Upload, parse_gene_trees, read_alignments
+from iglass_core.simulate.gene_trees import simulate_gene_trees
+from iglass_core.species_tree import SpeciesTree
 
 THREE = "((A:1,B:1):2,C:3);((A:1.5,B:1.5):2.5,C:4);(A:5,C:5);((A:2.5,B:2.5):1,C:3.5);"
 INDIVIDUALS = "((A_1:1,A_2:1):2,(B_1:2,B_2:2):1);((A_1:2,A_2:2):2,(B_1:1,B_2:1):3);"
@@ -40,6 +45,13 @@ def ladder(labels, scale=1.0):
     return tree + ";"
 
 
+def mean_time(genes, one, other):
+    """The mean over the true gene trees of the time at which two tips coalesce."""
+    tips, gaps = genes.leaf_order()
+    places = np.sort([(tips == genes.labels.index(label)).argmax(axis=1) for label in (one, other)], axis=0)
+    return np.mean([row[first:last].max() for row, first, last in zip(gaps, *places, strict=True)])
+
+
 def table(scene, name):
     return next(table for table in scene.tables if table.name == name)
 
@@ -50,6 +62,11 @@ def layer(figure, label):
 
 def words(scene):
     return plain(scene.sentence, scene.facts)
+
+
+def after(action):
+    """The scene that a button opens."""
+    return finished(State.at(urlencode(action.texts))).scene
 
 
 def send(visitor, message):
@@ -71,77 +88,190 @@ def download(visitor, key):
 
 
 def test_a_split_by_hand():
-    """With one lineage a species, the correction is the coalescent unit over the number of loci."""
-    scene = scene_of(THREE, "known_theta=1&theta=0.6&node=1")
+    """With one lineage per species, the correction is the coalescent unit over the number of loci."""
+    scene = scene_of(THREE, "known_theta=1&theta=0.6&node=1&method=nodewise")
     values = {name: fact.value for name, fact in scene.facts.items() if not isinstance(fact, str)}
     expected = {"glass": 1, "time": 0.9, "tau": 3, "shift": 0.5, "loci": 4, "species": 3, "missing": 100 / 12}
     assert {name: values[name] for name in expected} == pytest.approx(expected)
     assert scene.facts["locus"] == "1"
     assert layer(scene.figures[1], "locus").columns["x"].tolist() == [1, 1.5, 2.5]
-    assert {control.key: value for control, value in scene.actions[0].changes.items()} == {
-        "tau": 3,
-        "glass": 3.333,
-        "theta": 0.6,
-        "L": 3,
-        "n_a": 1,
-        "n_b": 1,
-    }
+    assert list(scene.figures[1].data.rows()) == [("1", 1, 1, False), ("2", 2, 1.5, False), ("4", 3, 2.5, False)]
+    sent = {control.key: value for control, value in scene.actions[0].changes.items()}
+    sizes = {"size_a": 1, "size_b": 1, "units": "substitutions"}
+    assert sent == {"tau": 3, "glass": 3.33333, "theta": 0.6, "L": 3, "n_a": 1, "n_b": 1, **sizes}
 
 
-def test_what_is_sent_to_the_sliders_is_within_their_ranges():
+@pytest.mark.parametrize("address", ["example=many", "example=stray", "method=nodewise", "example=many&ages=years"])
+@pytest.mark.parametrize("node", [1, 3, 5])
+def test_the_correction_view_gives_the_date_that_was_sent(address, node):
+    scene = scene_of(address=f"{address}&node={node}&generation_time=25")
+    (action,) = scene.actions
+    unit = 1e6 if "millions" in scene.facts["time"].unit else 1
+    assert action.view == "correction"
+    assert after(action).facts["estimate"].value == pytest.approx(unit * scene.facts["time"].value, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("example", "question"),
+    [("sound", "distributions"), ("estimated", "sequences"), ("rates", "rates"), ("flow", "flow")],
+)
+def test_a_date_from_means_opens_the_question_that_fits_the_data(example, question):
+    scene = scene_of(address=f"example={example}")
+    sent = scene.actions[0].texts
+    assert (sent["view"], sent["show"], sent["units"]) == ("bias", question, "substitutions")
+    assert float(sent["tau"]) * float(sent["theta"]) / 2 == pytest.approx(scene.facts["time"].value, rel=1e-4)
+    assert not State().set(sent.items())
+
+
+def test_what_is_sent_to_the_sliders_is_within_their_ranges_and_says_so():
     tips = ",".join(f"'{k}^A':1" for k in range(150))
-    scene = scene_of(f"(({tips}):1,B:2);(({tips}):2,B:3);", "known_theta=1&theta=0.001")
-    assert [*scene.actions[0].changes.values()] == [10, 100, 0.001, 2, 100, 1]
+    (action,) = scene_of(f"(({tips}):1,B:2);(({tips}):2,B:3);", "known_theta=1&theta=0.001&method=nodewise").actions
+    assert [action.texts[key] for key in ("tau", "n_a", "units")] == ["10", "100", "coalescent"]
+    assert "held at 10" in action.label
 
 
 @pytest.mark.parametrize(
     ("address", "options"),
     [
         ("", {}),
-        ("method=mean", {"method": "mean"}),
+        ("method=nodewise", {"method": "nodewise"}),
         ("method=approximate&clustering=upgma", {"method": "approximate", "clustering": "upgma"}),
-        ("known_theta=1&theta=0.02&non_clock=1", {"theta": 0.02, "non_clock": True}),
+        ("known_theta=1&theta=0.008&non_clock=1", {"theta": 0.008, "non_clock": True}),
     ],
 )
-def test_the_drawn_trees_are_those_of_infer(address, options):
-    result = infer(parse_gene_trees(examples.newick("sound")), **options)
+def test_the_drawn_tree_and_its_table_are_those_of_infer(address, options):
+    result = infer(parse_gene_trees(examples.content("sound")), **options)
     figure = scene_of(address=address).figures[0]
-    for label, tree in ((dated_tree.METHOD_NAMES[result.method], result.tree), ("GLASS", result.glass_tree)):
-        assert set(layer(figure, label).columns["x1"]) == set(tree.times) - {None}
-    assert set(layer(figure, "true tree").columns["x1"].round(9)) == {0.0015, 0.00275, 0.004, 0.0055, 0.008}
+    assert set(layer(figure, METHOD_NAMES[result.method]).columns["x1"]) == set(result.tree.times)
+    assert set(layer(figure, "GLASS").columns["x1"]) == (set(result.glass_tree.times) if result.from_minima else set())
+    assert set(layer(figure, "true date").columns["x"].round(9)) == {0.0015, 0.00275, 0.004, 0.0055, 0.008}
     bars = layer(figure, "95% interval").columns
     assert list(zip(bars["x0"], bars["x1"], strict=True)) == [node.interval for node in result.nodes if node.interval]
+    assert figure.data["time (substitutions per site)"].tolist() == list(result.tree.times)
+    assert figure.data["support"][:-1].tolist() == [node.support for node in result.nodes[:-1]]
+    assert figure.data["share of this arrangement"][:-1].tolist() == [node.shares[0] for node in result.nodes[:-1]]
+    assert {f"{node.support:.2f}" for node in result.nodes[:-1]} <= {tip for one in figure.layers for tip in one.tips}
+    assert figure.x.low > max(result.tree.times) > 0 > figure.x.high
+    assert figure.y.opposite
 
 
 @pytest.mark.parametrize(
     ("example", "method", "failing"),
     [
-        ("sound", "node-wise", ""),
+        ("sound", "mean", ""),
+        ("many", "node-wise", ""),
         ("stray", "node-wise", ""),
         ("estimated", "mean", "zeros"),
         ("rates", "mean", "rates"),
+        ("flow", "mean", "crowding"),
+        ("unrooted", "mean", "clock"),
     ],
 )
 def test_each_example_shows_its_point(example, method, failing):
-    facts = scene_of(address=f"example={example}").facts
+    scene = scene_of(address=f"example={example}")
+    facts, tree = scene.facts, scene.figures[0].data
     assert facts["method"].startswith(method)
     assert facts["low"].value < facts["true"].value < facts["high"].value
     assert (facts["outliers"] == "locus 37") == (example == "stray")
-    if example != "sound":
-        assert facts["glass"].value < 0.85 * facts["true"].value
+    flowing = tree.where("gene flow", True)
+    assert [*flowing["first clade"], *flowing["second clade"]] == ["E", "F"] * (example == "flow")
+    assert bool(len(layer(scene.figures[0], "gene flow"))) == (example == "flow")
     titles = {figure.name: figure.title for figure in scene_of(address=f"example={example}&show=evidence").figures}
     assert titles[failing].endswith("No.") if failing else all(title.endswith("Yes.") for title in titles.values())
 
 
-def test_a_refusal_comes_with_what_was_read_and_its_fix():
-    uneven = "((A:1,B:2):2,C:3);((A:1,B:2):3,C:4);"
-    scene = scene_of(uneven)
-    assert words(scene).startswith("Read 2 loci of 3 individuals in 3 species, but")
-    assert "not level" in words(scene)
-    assert [row[0] for row in table(scene, "species").rows] == ["A", "B", "C"]
-    assert scene.actions[0].changes == {inputs.NON_CLOCK: True}
-    assert "half path" in scene_of(uneven, "non_clock=1").figures[0].title
+def test_the_evidence_is_that_of_infer_and_few_loci_do_not_count_as_proof():
+    result, scene = infer(parse_gene_trees(examples.content("sound"))), scene_of(address="show=evidence")
+    assert words(scene).startswith("No test fails, but")
+    for check, figure in zip(result.checks, scene.figures, strict=True):
+        assert figure.data[check.y_label].tolist() == check.y.tolist()
+    assert words(scene_of(address="show=evidence&example=many")).startswith("Yes: all 5 tests pass")
+
+
+def test_a_refusal_that_asks_for_an_outgroup_is_answered_with_one_click():
+    unrooted = examples.content("unrooted").decode()
+    visitor, reply = visit(unrooted)
+    assert "needs an outgroup" in reply["regions"]["sentence"]
+    scene = scene_of(unrooted)
+    assert words(scene).startswith("Read 200 loci of 14 individuals in 7 species, but")
+    assert [row[0] for row in table(scene, "species").rows] == list("ABCDEFO")
+    assert scene.actions[0].label == "Root on O"
+    send(visitor, {"action": "Root on O"})
+    assert download(visitor, "newick") == infer(parse_gene_trees(unrooted), outgroup="O").newick + "\n"
+
+
+def test_other_refusals_come_with_what_was_read_and_a_way_back():
     assert words(scene_of(THREE, PASTED_MAP="A x\nB y")).startswith("Read 4 loci of 3 individuals, but")
+    scene = scene_of(THREE, OUTGROUP="Sloth")
+    assert "Sloth" in words(scene)
+    assert scene.actions[0].changes == {inputs.OUTGROUP: ""}
+
+
+def test_the_visitors_species_tree_is_dated():
+    clades = scene_of(PASTED_TREE="(((A,C),B),(D,(E,F)));").figures[0].data
+    assert ("A", "C") in zip(clades["first clade"], clades["second clade"], strict=True)
+
+
+@pytest.mark.parametrize(
+    ("address", "options", "unit", "factor"),
+    [
+        ("ages=calibration", {"calibrate": "A,C=6.5"}, "the calibration's unit", 1),
+        ("ages=generations&mutation_rate=1e-7", {"mutation_rate": 1e-7}, "generations", 1),
+        ("ages=years&generation_time=25", {"mutation_rate": 1e-8, "generation_time": 25}, "millions of years", 1e-6),
+    ],
+)
+def test_ages_are_drawn_and_listed(address, options, unit, factor):
+    result = infer(parse_gene_trees(examples.content("sound")), **options)
+    scene = scene_of(address=address, CALIBRATION="A,C=6.5")
+    data = scene.figures[0].data
+    assert data[f"time ({unit})"] == pytest.approx([factor * node.age for node in result.nodes])
+    assert data[f"95% interval, high ({unit})"] == pytest.approx([factor * n.age_interval[1] for n in result.nodes])
+    assert ("Ancestor's Nₑ" in table(scene, "splits").header) == ("mutation_rate" in options)
+
+
+def test_alignments_are_dated_as_the_library_dates_them():
+    content = examples.content("alignments")
+    result = infer(read_alignments(Upload("loci.phy", content)))
+    scene = scene_of(FILES=(("loci.phy", content),))
+    assert scene.facts["method"] == "likelihood"
+    assert scene.figures[0].data["time (substitutions per site)"].tolist() == list(result.tree.times)
+    assert ("Loci", "200 alignments of 500 sites") in table(scene, "read").rows
+    with pytest.raises(ValueError, match=r"genes\.tre"):
+        scene_of(FILES=(("loci.phy", content), ("genes.tre", THREE.encode())))
+
+
+def test_concatenation_is_dates_the_genes_and_the_minima_are_too_young():
+    scene = scene_of(address="show=methods")
+    data = scene.figures[0].data
+    true, fitted, joined, glass, corrected = (
+        data.where("method", method)["time (substitutions per site)"]
+        for method in ("true date", "likelihood estimate", "concatenation", "GLASS", "iGLASS")
+    )
+    assert fitted == pytest.approx(true, rel=0.25)
+    genes = simulate_gene_trees(SpeciesTree.from_newick(examples.EXAMPLES["alignments"].newick), 2, 200, 1)
+    assert joined[-1] == pytest.approx(mean_time(genes, "1^A", "1^F") * examples.THETA / 2, rel=0.05)
+    assert (joined > true + examples.THETA / 4).all()
+    assert (corrected <= glass).all() and (glass < 0.5 * true).all()
+    assert "no branches in the anomaly zone" in words(scene)
+
+
+def test_short_branches_are_found_in_the_anomaly_zone_and_six_species_open_in_the_ranking():
+    tree = SpeciesTree.from_newick("((((((A:1,B:1):0.05,C:1.05):0.05,D:1.1):2,E:3.1):1,F:4.1):1,G:5.1);")
+    genes = simulate_gene_trees(tree, 1, 300, 1).gene_trees()
+    text = "".join(replace(genes, depths=genes.depths / 200, gap_depths=genes.gap_depths / 200).newicks())
+    state = State.at("view=trees&show=methods&method=nodewise")
+    state.values[inputs.PASTED] = text
+    scene = finished(state).scene
+    assert "1 pair of branches in the anomaly zone" in words(scene)
+    assert scene.figures[1].data.where("in the anomaly zone", True)["clade"].tolist() == ["A, B"]
+    assert not scene.actions
+    state.values[comparison.SIX] = "A, B, C, D, E, G"
+    (action,) = finished(state).scene.actions
+    sent = SpeciesTree.from_newick(action.texts["tree"])
+    assert (action.view, action.texts["show"], sorted(sent.names)) == ("concatenation", "ranking", list("ABCDEG"))
+    assert sorted(sent.heights)[6:] == pytest.approx([1, 1.05, 1.1, 3.1, 5.1], rel=0.12)
+    assert float(action.texts["theta"]) == pytest.approx(0.01, rel=0.12)
+    assert after(action).figures
 
 
 def test_every_way_to_name_the_species():
@@ -174,7 +304,7 @@ def test_downloads_hold_the_result():
     assert len(download(visitor, "csv").splitlines()) == 3
     tree = dendropy.Tree.get(data=download(visitor, "nexus"), schema="nexus")
     assert tree.max_distance_from_root() == pytest.approx(result.nodes[-1].time)
-    refused, _ = visit("(A:1,B:2);")
+    refused, _ = visit("((A,B),C);")
     assert "no result to download" in refused.reply({"press": "newick"})["regions"]["notices"]
 
 
@@ -192,9 +322,9 @@ def test_labels_stay_text():
     assert not any("<img" in html for html in reply["regions"].values())
     result = infer(parse_gene_trees(text))
     figure = dated_tree.figure(result)
-    assert not any(len(tick) > 60 for tick in figure.y.ticks.values())
+    assert not any(len(tick) > 30 for tick in figure.y.ticks.values())
     svg = ElementTree.fromstring(picture(figure, "svg", [], dated_tree.size(result)))
-    assert {ODD[0], "=1+1", "{time}"} <= set(svg.itertext())
+    assert {ODD[0], "=1+1", "{time}", ODD[-1]} <= set(svg.itertext())
 
 
 @pytest.mark.parametrize("n", [2, 200])
@@ -207,30 +337,64 @@ def test_every_species_has_its_own_row_and_room(n):
     assert sum("spread" in row for row in scene.rows) == 5
 
 
-def test_an_undated_split_is_marked_and_has_no_number():
-    scene = scene_of("((A:0,B:0):2,C:2);((A:0,B:0):3,C:3);((A:0.1,B:0.1):3,C:3.1);", "node=1")
+def test_an_undated_split_is_marked_and_stands_between_its_neighbours():
+    scene = scene_of("((A:0,B:0):2,C:2);((A:0,B:0):3,C:3);((A:0,B:0):3.1,C:3.1);", "node=1")
+    figure = scene.figures[0]
     assert "cannot be dated" in words(scene)
-    assert layer(scene.figures[0], "undated").columns["x"].tolist() == [0]
-    assert table(scene, "splits").rows[0][3] == "undated"
+    assert 0 < layer(figure, "undated").columns["x"][0] < figure.data["time (the gene trees' units)"][1]
+    assert table(scene, "splits").rows[0][2] == "undated"
     assert not scene.actions
 
 
-def test_long_work_shows_progress_and_ends_once_it_is_replaced():
-    settings, go, reached = Settings({}), threading.Event(), []
+def test_trees_without_lengths_give_a_tree_with_support_and_no_time_axis():
+    scene = scene_of("(((A,B),C),(D,O));" * 9 + "(((A,C),B),(D,O));", OUTGROUP="O")
+    (figure,) = scene.figures
+    assert figure.x.hidden
+    assert figure.data["share of this arrangement"][0] == pytest.approx(0.9)
+    assert len(set(layer(figure, "undated").columns["x"]) - {0}) == 4
+    assert "no branch lengths" in words(scene)
+
+
+def test_long_work_pauses_while_nobody_asks_for_it_and_ends_with_its_visitor(monkeypatch):
+    monkeypatch.setattr(jobs, "_UNATTENDED", -60)
+    settings, ended = Settings({}), threading.Event()
 
     def work(report):
-        report(0.5)
-        go.wait(30)
-        report(0.6)
-        reached.append(True)
+        try:
+            report(0.5)
+            return "finished"
+        finally:
+            ended.set()
 
-    first = jobs.remembered(settings, "job", 1, work)
-    assert 0.5 in first
-    first.close()
-    second = jobs.remembered(settings, "job", 2, lambda report: reached.append(False))
-    assert next(second) == 0
+    assert 0.5 in jobs.remembered(settings, "job", 1, work)
+    assert not ended.is_set()
+    monkeypatch.setattr(jobs, "_UNATTENDED", 60)
+    assert set(jobs.remembered(settings, "job", 1, work)) <= {0.5}
+    assert ended.is_set()
+
+    monkeypatch.setattr(jobs, "_UNATTENDED", -60)
+    ended.clear()
+    assert 0.5 in jobs.remembered(settings, "job", 2, work)
+    del settings
+    assert ended.wait(30)
+
+
+def test_long_work_shows_progress_and_ends_once_it_is_replaced():
+    settings, go, ended, reached = Settings({}), threading.Event(), threading.Event(), []
+
+    def work(report):
+        try:
+            report(0.5)
+            go.wait(30)
+            report(0.6)
+            reached.append(True)
+        finally:
+            ended.set()
+
+    assert 0.5 in jobs.remembered(settings, "job", 1, work)
+    list(jobs.remembered(settings, "job", 2, lambda report: reached.append(False)))
     go.set()
-    list(second)
+    assert ended.wait(30)
     assert reached == [False]
 
 
@@ -249,4 +413,4 @@ def test_files_of_other_programs(shared, trees, species, loci, root):
     )
     scene = scene_of(FILES=files, MAP=names)
     assert scene.facts["loci"].value == loci
-    assert np.max(layer(scene.figures[0], "GLASS").columns["x1"]) == pytest.approx(root, rel=3e-3)
+    assert np.max(scene.figures[0].data["GLASS time (the gene trees' units)"]) == pytest.approx(root, rel=3e-3)

@@ -1,193 +1,245 @@
-"""A dated species tree and the GLASS tree on one time axis, with the present at the left."""
+"""A dated species tree as the field draws it: root on the left, names at the tips, node bars and support values."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from iglass_core._support.checks import Floats
-from iglass_core.inference import Inference, Node, Tree
+from iglass_core.inference import Inference, Tree
 
 from ..kit import figures as f
+from ..kit.data import Data
 from ..kit.sliders import round_up
 from ..kit.text import number
 from . import tree_layout
+from .split_words import METHOD_NAMES, Timeline, daughters, shares_text, split_name, support_text
 
-METHOD_NAMES = {
-    "nodewise": "node-wise iGLASS",
-    "pairwise": "pairwise iGLASS",
-    "approximate": "approximate iGLASS",
-    "glass": "GLASS",
-    "mean": "mean-based",
-}
 #: Of more species than this, only some are named on the axis.
 MOST_NAMES = 300
 #: So many names fit on one screen.
 NAMES_A_SCREEN = 28
+_NAME_WIDTH = 30  # characters, on a screen
 
-
-def shorten(label: str, most: int) -> str:
-    """`label` with its middle cut out if it has more than `most` characters.
-
-    >>> shorten("Sistrurus_catenatus_edwardsii", 15)
-    'Sistrur…wardsii'
-    """
-    return label if len(label) <= most else f"{label[: most // 2]}…{label[-((most - 1) // 2) :]}"
-
-
-def split_name(result: Inference, split: int, most: int = 20) -> str:
-    """The two clades of a split, such as "A, B | C +4", each in about `most` characters."""
-
-    def clade(node: int) -> str:
-        n = len(result.species)
-        names = result.species[node : node + 1] if node < n else result.nodes[node - n].species
-        whole = ", ".join(names[:most])
-        if len(whole) <= most:
-            return whole
-        return shorten(names[0], most) + (f" +{len(names) - 1:,}" if len(names) > 1 else "")
-
-    return " | ".join(map(clade, result.tree.children[split]))
-
-
-def digits(node: Node) -> int:
-    """Enough significant digits to tell the ends of the split's interval apart."""
-    low, high = node.interval or (0, 0)
-    return min(max(3, round(math.log10(high / (high - low))) + 2), 10) if high > low else 4
-
-
-def time_text(time: float | None, node: Node) -> str:
-    """A time at this split, in words."""
-    return "undated" if time is None else number(time, digits(node))
-
-
-def interval_text(node: Node) -> str:
-    """A split's 95% interval in words."""
-    return " to ".join(time_text(end, node) for end in node.interval) if node.interval else "none"
+Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
 class _Drawn:
-    """A tree with the place of each node. An undated split stands at its oldest dated descendant, or at 0."""
+    """A tree with the place of each node: x is time before the present, and y counts rows from the top."""
 
     tree: Tree
     x: Floats
     y: Floats
 
     @classmethod
-    def on(cls, tree: Tree, rows: Mapping[str, float]) -> "_Drawn":
-        """`tree`, with its tips on these rows."""
-        x, y = [0.0] * len(tree.species), [rows[name] for name in tree.species]
-        for (left, right), time in zip(tree.children, tree.times, strict=True):
-            x.append(max(x[left], x[right]) if time is None else time)
+    def on(cls, tree: Tree, times: Sequence[float | None], rows: Mapping[str, float]) -> "_Drawn":
+        """`tree`, with its splits at these times and its tips on these rows. An undated split is not put at 0."""
+        y = [rows[name] for name in tree.species]
+        for left, right in tree.children:
             y.append((y[left] + y[right]) / 2)
-        return cls(tree, np.array(x), np.array(y))
+        return cls(tree, np.append(np.zeros(len(tree.species)), replace(tree, times=tuple(times)).heights), np.array(y))
 
-    def strokes(self, color: str, label: str, which: NDArray[np.bool_], shift: float = 0.0, **style: Any) -> f.Layer:
-        """The branches and crossbars under the splits marked in `which`, moved down by `shift` rows."""
-        splits = np.flatnonzero(which)
-        below = np.array(self.tree.children)[splits].T
-        x, y, time = self.x[below], self.y[below] + shift, self.x[len(self.tree.species) + splits]
-        return f.segments([*x, time], [*y, y[0]], time, [*y, y[1]], color, label, **style)
+    def strokes(self, color: str, label: str, solid: Flags, shift: float = 0.0, **style: Any) -> f.Layer:
+        """The branches and crossbars whose nodes are all marked in `solid`, moved down by `shift` rows."""
+        return self._strokes(*self._known(solid), color, label, shift, style)
+
+    def other_strokes(self, color: str, solid: Flags, **style: Any) -> f.Layer:
+        """What `strokes` leaves out."""
+        branches, bars = self._known(solid)
+        return self._strokes(~branches, ~bars, color, "", 0.0, style)
+
+    def _known(self, solid: Flags) -> tuple[Flags, Flags]:
+        with_tips = np.append(np.ones(len(self.tree.species), dtype=bool), solid)
+        return with_tips[np.array(self.tree.children).T] & solid, solid
+
+    def _strokes(self, branches: Flags, bars: Flags, color: str, label: str, shift: float, style: Any) -> f.Layer:
+        below = np.array(self.tree.children).T
+        x, y, time = self.x[below], self.y[below] + shift, self.x[len(self.tree.species) :]
+        ends = np.broadcast_to(time, x.shape)[branches]
+        return f.segments(
+            np.append(x[branches], time[bars]),
+            np.append(y[branches], y[0, bars]),
+            np.append(ends, time[bars]),
+            np.append(y[branches], y[1, bars]),
+            color,
+            label,
+            **style,
+        )
 
 
-def _laid_out(tree: Tree) -> _Drawn:
-    n = len(tree.species)
-    rows = tree_layout.rows(((),) * n + tree.children)
-    return _Drawn.on(tree, dict(zip(tree.species, rows[:n].tolist(), strict=True)))
+def _laid_out(result: Inference, timeline: Timeline) -> _Drawn:
+    tree, n = result.tree, len(result.species)
+    rows = dict(zip(tree.species, tree_layout.rows(((),) * n + tree.children)[:n].tolist(), strict=True))
+    return _Drawn.on(tree, [timeline.time(node) for node in result.nodes], rows)
 
 
-def _span(result: Inference, truth: Tree | None) -> float:
-    times = [*result.tree.times, *result.glass_tree.times, *(truth.times if truth else ())]
-    times += [node.interval[1] for node in result.nodes if node.interval]
-    return max(filter(None, times), default=1.0)
+def row(result: Inference, split: int) -> float:
+    """Where `figure` draws the split with this index: the species are on rows 0, 1, 2 … from the top."""
+    return float(_laid_out(result, Timeline.of(result)).y[len(result.species) + split])
 
 
-def _numbered(x: Floats, y: Floats, first: list[int]) -> NDArray[np.bool_]:
-    """The splits, `first` and then from the root down, whose numbers have room; x is a share of the axis."""
+def nearest_split(result: Inference, x: float, y: float) -> int:
+    """The index of the split that `figure` draws nearest to this point."""
+    n, drawn = len(result.species), _laid_out(result, Timeline.of(result))
+    return int(np.hypot((drawn.x[n:] - x) / (drawn.x.max() or 1), (drawn.y[n:] - y) / min(n, 30)).argmin())
+
+
+def size(result: Inference) -> tuple[float, float]:
+    """The width and height, in inches, at which `figure` is easy to read."""
+    return 8 + 0.07 * max(map(len, result.species)), max(4.5, 1.8 + 0.22 * min(len(result.species), MOST_NAMES))
+
+
+def data(result: Inference, timeline: Timeline) -> Data:
+    """A row for each split, children first."""
+
+    def column(values: Any) -> Floats:
+        return np.array(list(values), dtype=np.float64)  # None becomes NaN
+
+    nodes = result.nodes
+    low, high = column(timeline.interval(node) or (None, None) for node in nodes).T
+    shares = column(node.shares or (None,) * 3 for node in nodes).T
+    clades = np.array([[", ".join(names) for names in daughters(result, k)] for k in range(len(nodes))], dtype=object)
+    return Data(
+        {
+            "split": np.arange(1, len(nodes) + 1),
+            "first clade": clades[:, 0],
+            "second clade": clades[:, 1],
+            timeline.label("time"): column(map(timeline.time, nodes)),
+            timeline.label("95% interval, low"): low,
+            timeline.label("95% interval, high"): high,
+            timeline.label("GLASS time"): column(timeline.length(node.glass) for node in nodes),
+            "support": column(node.support for node in nodes),
+            "share of this arrangement": shares[0],
+            "share of the second arrangement": shares[1],
+            "share of the third arrangement": shares[2],
+            "gene flow": [node.gene_flow for node in nodes],
+        }
+    )
+
+
+def figure(
+    result: Inference,
+    timeline: Timeline | None = None,
+    truth: Mapping[tuple[str, ...], float] | None = None,
+    chosen: int | None = None,
+) -> f.Figure:
+    """The dated tree with its intervals and support, over the GLASS tree if the minima were used.
+
+    `truth` gives the true time of each clade, in the input's units. With the index of a `chosen` split, that split is
+    ringed and all are numbered from 1.
+    """
+    timeline = timeline or Timeline.of(result)
+    n, table, drawn = len(result.species), data(result, timeline), _laid_out(result, timeline)
+    low, high = table[timeline.label("95% interval, low")], table[timeline.label("95% interval, high")]
+    dated, known = np.isfinite(table[timeline.label("time")]), np.isfinite(high)
+    x, y, shift = drawn.x[n:], drawn.y[n:], min(0.012 * n, 0.15)
+    color = "approximate" if result.method == "approximate" else "exact"
+    tips = np.array([_tip(result, timeline, k) for k in range(n - 1)])
+    ringed = [] if chosen is None else [chosen]
+
+    glass = _glass(result, drawn, timeline, shift)
+    true = timeline.factor * np.array([(truth or {}).get(node.species, np.nan) for node in result.nodes])
+    told = dated & np.isfinite(true)
+    oldest = np.concatenate([x[dated], high[known], true[told], glass.along("x")]).max(initial=0)
+    span = max(oldest, x.max()) or 1.0
+    across, ruler = _time_axis(timeline, span, oldest)
+    step, tall = math.ceil(n / MOST_NAMES), n > NAMES_A_SCREEN  # the axis of a tall tree is out of sight
+    names = {
+        at: f.Shortened(name, _NAME_WIDTH)
+        for name, at in zip(result.species, drawn.y[:n].tolist(), strict=True)
+        if at % step == 0
+    }
+    return f.Figure(
+        "tree",
+        ("The dated species tree" if dated.any() else "The species tree, without dates")
+        + ", with support at its nodes" * any(node.support is not None for node in result.nodes),
+        across,
+        f.Axis("", n - 0.4, -1.8 * step if tall else -0.6, ticks=names, opposite=True),
+        [
+            f.rule("grid", x=ruler, dash="solid", width=1),
+            f.text(ruler[1:] if tall else [], -1.1 * step, [number(t) for t in ruler[1:] if tall], "muted", size=13),
+            glass,
+            f.boxes(low[known], y[known] - shift, high[known], y[known] + shift, color, "95% interval", alpha=0.35),
+            drawn.strokes(color, METHOD_NAMES[result.method], dated, dash="dashed" if color != "exact" else "solid"),
+            drawn.other_strokes("muted", dated, dash="dotted", width=2),
+            _flow_arrows(drawn, table["gene flow"].astype(bool), span),
+            f.points(true[told], y[told], "a", "true date", marker="triangle", size=12),
+            f.points(x[dated], y[dated], color, tips=tips[dated].tolist(), size=7),
+            f.points(x[~dated], y[~dated], "muted", "undated", tips[~dated].tolist(), marker="diamond", size=13),
+            f.points(x[ringed], y[ringed], "ink", tips=tips[ringed].tolist(), marker="ring", size=17, width=2),
+            *_node_labels(result, x / span, drawn, shift, chosen),
+        ],
+        data=table,
+        alt=f"A tree of {n:,} species with its root at the left. Bars show the 95% intervals of the splits' dates.",
+        pinnable=False,
+    )
+
+
+def _tip(result: Inference, timeline: Timeline, split: int) -> str:
+    node = result.nodes[split]
+    lines = [f"Split {split + 1}: {split_name(result, split, 40)}", f"Date: {timeline.text(node)}"]
+    if node.support is not None:
+        lines.append(f"Support: {support_text(node)} (shares {shares_text(node)})")
+    return "\n".join(lines + ["Gene flow after this split"] * node.gene_flow)
+
+
+def _time_axis(timeline: Timeline, span: float, oldest: float) -> tuple[f.Axis, Floats]:
+    """The axis, with the present at the right, and its ticks. They end at the `oldest` time that is known."""
+    if not oldest:
+        return f.Axis("", 1.08 * span, -0.01 * span), np.empty(0)
+    step = round_up(span / 6)
+    ruler = np.arange(0, min(oldest + step, 1.05 * span), step)
+    ticks = {time: number(time) for time in ruler.tolist()}
+    return f.Axis(timeline.label("time before present"), 1.08 * span, -0.01 * span, ticks=ticks), ruler
+
+
+def _glass(result: Inference, main: _Drawn, timeline: Timeline, shift: float) -> f.Layer:
+    """The GLASS tree on the same rows, in thin lines. The layer is empty unless the dates are corrected minima."""
+    tree = result.glass_tree
+    if tree is None or tree == result.tree or not result.from_minima:
+        return f.segments([], [], [], [], "glass", "GLASS", width=1.5, alpha=0.8)
+    rows = dict(zip(result.species, main.y.tolist(), strict=False))
+    drawn = _Drawn.on(tree, [timeline.length(time) for time in tree.times], rows)
+    return drawn.strokes("glass", "GLASS", np.array([t is not None for t in tree.times]), shift, width=1.5, alpha=0.8)
+
+
+def _flow_arrows(drawn: _Drawn, flowing: Flags, span: float) -> f.Layer:
+    """A double arrow between the two branches below each split with gene flow."""
+    n = len(drawn.tree.species)
+    below = np.array(drawn.tree.children)[flowing].T
+    x = (drawn.x[n:][flowing] + drawn.x[below].max(axis=0)) / 2
+    top, bottom = np.sort(drawn.y[below], axis=0)
+    wide, high = 0.01 * span, min(0.025 * n, 0.3)
+    starts = [top, top, top, bottom, bottom]
+    ends = [bottom, top + high, top + high, bottom - high, bottom - high]
+    return f.segments(x, starts, [x, x - wide, x + wide, x - wide, x + wide], ends, "b", "gene flow", width=2.5)
+
+
+def _node_labels(result: Inference, across: Floats, drawn: _Drawn, gap: float, chosen: int | None) -> list[f.Layer]:
+    """Support over the branch that leads to each split, and the split's number under it. `across` runs from 0 to 1."""
+    n = len(result.species)
+    x, y = drawn.x[n:], drawn.y[n:]
+    roomy = _with_room(across, y, [] if chosen is None else [chosen])
+    supported = np.flatnonzero(roomy & [node.support is not None for node in result.nodes])
+    numbered = np.flatnonzero(roomy & (chosen is not None))
+    supports = [support_text(result.nodes[k]) for k in supported]
+    return [
+        f.text(x[supported], y[supported] - gap / 2, supports, anchor="above left", size=13),
+        f.text(
+            x[numbered], y[numbered] + gap / 2, [f"#{k + 1}" for k in numbered], "muted", anchor="below left", size=12
+        ),
+    ]
+
+
+def _with_room(x: Floats, y: Floats, first: list[int]) -> Flags:
+    """The splits, `first` and then from the root down, whose labels do not overlap; x is a share of the axis."""
     n = len(x) + 1
     apart = 0.7 * max(min(n / NAMES_A_SCREEN, 1), n / MOST_NAMES)
     shown = np.zeros(len(x), dtype=bool)
     for k in [*first, *reversed(range(len(x)))]:
         shown[k] |= not (shown & (abs(x - x[k]) < 0.05) & (abs(y - y[k]) < apart)).any()
     return shown
-
-
-def row(result: Inference, split: int) -> float:
-    """Where `figure` draws the split with this index: the species are on rows 0, 1, 2 … from the top."""
-    return float(_laid_out(result.tree).y[len(result.species) + split])
-
-
-def nearest_split(result: Inference, x: float, y: float) -> int:
-    """The index of the split that `figure` draws nearest to this point."""
-    n, drawn = len(result.species), _laid_out(result.tree)
-    return int(np.hypot((drawn.x[n:] - x) / _span(result, None), (drawn.y[n:] - y) / min(n, 30)).argmin())
-
-
-def size(result: Inference) -> tuple[float, float]:
-    """The width and height, in inches, at which `figure` is easy to read."""
-    longest = min(max(map(len, result.species)), 60)
-    return 8 + 0.07 * longest, max(4.5, 1.8 + 0.2 * min(len(result.species), MOST_NAMES))
-
-
-def figure(
-    result: Inference,
-    unit: str = "units of the gene trees' branch lengths",
-    truth: Tree | None = None,
-    chosen: int | None = None,
-    label_width: int = 60,
-) -> f.Figure:
-    """The dated tree with its intervals, over the GLASS tree and any `truth`. Splits are numbered from 1.
-
-    The split with the index `chosen` is ringed. Names of more than `label_width` characters are shortened.
-    """
-    n, drawn, span = len(result.species), _laid_out(result.tree), _span(result, truth)
-    rows = dict(zip(result.species, drawn.y[:n].tolist(), strict=True))
-    x, y, shift = drawn.x[n:], drawn.y[n:], min(0.012 * n, 0.2)
-    color = "approximate" if result.method == "approximate" else "exact"
-    name = METHOD_NAMES[result.method]
-    tips = np.array(
-        [
-            f"Split {k + 1}: {split_name(result, k, 40)}\n{name}: {time_text(node.time, node)}\n"
-            f"95% interval: {interval_text(node)}\nGLASS: {time_text(node.glass, node)}"
-            for k, node in enumerate(result.nodes)
-        ]
-    )
-    dated = np.array([node.time is not None for node in result.nodes])
-    known, half = np.array([node.interval is not None for node in result.nodes]), 1.6 * shift
-    low, high = np.reshape([node.interval for node in result.nodes if node.interval], (-1, 2)).T
-    ringed = [] if chosen is None else [chosen]
-    numbers = np.array([f" {k + 1}{'' if has else '?'} {' ' * (k == chosen)}" for k, has in enumerate(dated)])
-    left, right = _numbered(x / span, y, ringed) & [x > 0.06 * span, x <= 0.06 * span]
-    true, glass = (_Drawn.on(tree or result.tree, rows) for tree in (truth, result.glass_tree))
-    every, step = np.ones(n - 1, dtype=bool), math.ceil(n / MOST_NAMES)
-    ruler = np.arange(0, span, round_up(span / 5)) if n > NAMES_A_SCREEN else np.empty(0)  # the axis is far below
-    return f.Figure(
-        "tree",
-        "The dated species tree" + (", from half path lengths" if result.non_clock else ""),
-        f.Axis(f"time ago ({unit})", -0.015 * span, 1.07 * span),
-        f.Axis(
-            "",
-            n - 0.4,
-            -1.8 * step if len(ruler) else -0.6,
-            ticks={at: shorten(s, label_width) for s, at in rows.items() if at % step == 0},
-        ),
-        [
-            f.rule("grid", x=ruler, dash="solid", width=1),
-            f.text(ruler[1:], -1.1 * step, [number(time) for time in ruler[1:]], "muted", size=13),
-            true.strokes("a", "true tree", every & (truth is not None), -shift, width=1.5),
-            glass.strokes("glass", "GLASS", every & (result.glass_tree != result.tree), shift, width=1.5, alpha=0.8),
-            f.boxes(low, y[known] - half, high, y[known] + half, color, "95% interval", tips[known].tolist(), 0.3),
-            drawn.strokes(color, name, dated, dash="dashed" if color == "approximate" else "solid"),
-            drawn.strokes("accent", "", ~dated, dash="dotted"),
-            f.points(0, drawn.y[:n], color, tips=result.species, size=5),
-            f.points(x[dated], y[dated], color, tips=tips[dated].tolist(), size=7),
-            f.points(x[~dated], y[~dated], "accent", "undated", tips[~dated].tolist(), marker="diamond", size=14),
-            f.points(x[ringed], y[ringed], "ink", tips=tips[ringed].tolist(), marker="ring", size=17, width=2),
-            f.text(x[left], y[left], numbers[left].tolist(), anchor="left", size=13),
-            f.text(x[right], y[right], numbers[right].tolist(), anchor="above right", size=13),
-        ],
-        alt=f"A tree of {n:,} species with the present at the left. Each split has a number and an interval.",
-    )

@@ -5,26 +5,41 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from iglass_core._support.checks import Floats
 from iglass_core.accuracy import Score
+from iglass_core.reading.sources import counted
 
 from ...kit import figures as f
-from ...kit.controls import Changes, Settings
+from ...kit.controls import Changes, Setting, Settings
+from ...kit.data import Columns, Data
 from ...kit.scene import Action, Question, Scene, Table
 from ...kit.sliders import LOCI, N_A
-from ...kit.text import Fact, counted, number
-from ...shapes.dated_tree import shorten
-from .design import CONTROLS, DEFAULTS, GRIDS, NODE, SETS, Design
+from ...kit.text import Fact, number
+from .design import AGAINST, CONTROLS, DEFAULTS, GRIDS, MATCHING, NODE, SETS, Design, Point
 from .runs import SECONDS_A_SCENE, Run, runs
 
-NAMES = {"glass": "GLASS", "iglass": "the paper's iGLASS", "default": "our default"}
-#: Each is thinner than the last, so that all three show where they agree.
+NAMES = {"glass": "GLASS", "iglass": "the paper's iGLASS", "nodewise": "node-wise iGLASS", "default": "the default"}
+#: Each is thinner than the last, so that all four show where they agree.
 _LOOKS: dict[str, tuple[str, dict[str, Any], float]] = {
     "glass": ("glass", {"marker": "square", "size": 15, "alpha": 0.45}, 6),
     "iglass": ("exact", {"marker": "ring", "size": 13, "width": 2}, 3),
+    "nodewise": ("b", {"marker": "triangle", "size": 11}, 2),
     "default": ("accent", {"marker": "diamond", "size": 13}, 1.5),
 }
+
+
+_QUANTITIES = {
+    "bias": "bias (coalescent units)",
+    "mse": "MSE (coalescent units²)",
+    "bias_ratio": "bias ÷ bias of GLASS",
+    "mse_ratio": "MSE ÷ MSE of GLASS",
+    "coverage": "intervals that hold the truth (%)",
+    "topology": "data sets with the right topology (%)",
+}
+_ERROR = "standard error"
+_NAMED_NODES = 5  # of more, the axis has room only for numbers
 
 
 @dataclass(frozen=True)
@@ -36,12 +51,22 @@ class Measure:
     factor: float = 1.0
     methods: Sequence[str] = tuple(NAMES)
 
+    @property
+    def label(self) -> str:
+        """The quantity, with its unit."""
+        return _QUANTITIES[self.name]
+
+    def at_each_node(self, score: Score) -> Floats:
+        """The values and their standard errors: (2, nodes)."""
+        found = getattr(score.nodes, self.name)
+        return self.factor * np.array([found.value, found.error])
+
     def of(self, score: Score) -> Floats:
         """The value and its standard error."""
-        part = score.nodes if self.node else score.overall
-        found = score.topology if self.name == "topology" else getattr(part, self.name)
-        both = self.factor * np.array([found.value, found.error])
-        return both[:, self.node - 1] if self.node else both
+        if self.node:
+            return self.at_each_node(score)[:, self.node - 1]
+        found = score.topology if self.name == "topology" else getattr(score.overall, self.name)
+        return self.factor * np.array([found.value, found.error])
 
     def facts(self, run: Run, unit: str = "") -> dict[str, Fact]:
         """Each value at the sliders, such as "glass_bias", its standard "…_error" and twice that, "…_margin"."""
@@ -58,123 +83,166 @@ def _with_error(value: float, error: float) -> str:
     return "none" if np.isnan(value) else f"{number(value)} ± {number(2 * error, 2)}"
 
 
-def _marks(method: str, x: Floats, found: Floats, places: Sequence[str], y: f.Axis) -> list[f.Layer]:
+def _marks(
+    method: str, x: NDArray[Any], rows: Data, measure: Measure, places: Sequence[str], y: f.Axis
+) -> list[f.Layer]:
     """Points with bars of two standard errors. On a logarithmic axis, a bar that passes 0 runs off the figure."""
     color, look, width = _LOOKS[method]
-    known = np.flatnonzero(np.isfinite(found[:, 0]))
-    x, (value, error) = x[known], found[known].T
+    known = np.flatnonzero(np.isfinite(rows[measure.label]))
+    x, value, error = x[known], rows[measure.label][known], rows[_ERROR][known]
     low, high = value - 2 * error, value + 2 * error
-    tips = [f"{NAMES[method]}, {places[k]}\n{_with_error(*found[k])}" for k in known.tolist()]
+    tips = [
+        f"{NAMES[method]}, {places[k]}\n{_with_error(*both)}"
+        for k, *both in zip(known.tolist(), value, error, strict=True)
+    ]
     return [
         f.segments(x, np.where(y.log & (low <= 0), -np.inf, low), x, high, color, width=min(width, 2)),
         f.points(x, value, color, NAMES[method], tips, **look),
     ]
 
 
+def _sets(run: Run, point: Point, method: str) -> int:
+    return run.default_sets[point] if method == "default" else run.scores[point].replicates
+
+
 def curves(run: Run, name: str, title: str, y: f.Axis, measure: Measure, guide: f.Layer, alt: str) -> f.Figure:
     """The measure against loci or lineages, over the line `guide`."""
     design = run.design
     points = [point for point in design.points if point in run.scores]
-    x, places = np.array([design.x(point) for point in points], dtype=float), [point.words for point in points]
-    layers = [guide, f.rule("muted", x=design.x(design.here))]
+    study = {"loci": [point.loci for point in points], "lineages per species": [point.lineages for point in points]}
+    label, places = AGAINST.options[design.against], [point.words for point in points]
+    layers, parts = [guide, f.rule("muted", x=design.x(design.here))], {}
     for method in measure.methods:
-        found = np.array([measure.of(getattr(run.scores[point], method)) for point in points])
+        value, error = np.array([measure.of(getattr(run.scores[point], method)) for point in points]).T
+        sets = [_sets(run, point, method) for point in points]
+        rows = parts[NAMES[method]] = Data({**study, "data sets": sets, measure.label: value, _ERROR: error})
         color, _, width = _LOOKS[method]
-        layers += [
-            f.line(x, found[:, 0], color, width=width, alpha=min(1, 2 / width)),
-            *_marks(method, x, found, places, y),
-        ]
+        layers += _marks(method, rows[label], rows, measure, places, y)
+        layers.append(f.line(rows[label], value, color, NAMES[method], width=width, alpha=min(1, 2 / width)))
     slider, last = LOCI if design.against == "loci" else N_A, design.x(design.points[-1])
-    label = "loci" if design.against == "loci" else "lineages a species"
 
     def pick(at: float, _: float) -> Changes:
         return {slider: min(map(design.x, design.points), key=lambda x: abs(np.log(x / max(at, 1))))}
 
     ticks = {float(x): f"{x:,}" for x in (GRIDS[design.against] if last <= 200 else (1, 10, 100, 1000, 10_000))}
-    return f.Figure(name, title, f.Axis(label, 0.85, 1.2 * last, True, ticks), y, layers, alt=alt, click=pick)
+    across, data = f.Axis(label, 0.85, 1.2 * last, True, ticks), Data.by("method", parts)
+    return f.Figure(name, title, across, y, layers, data=data, alt=alt, click=pick, subject=where(run, measure.node))
 
 
-def _clade(run: Run, node: int, most: int) -> str:
-    return shorten(", ".join(run.here.clades[node - 1]), most)
+def _node_names(run: Run, most: int) -> list[str]:
+    """Each node as its clade or, if nodes are matched by the rank of their age, as that rank."""
+    if run.by_rank:
+        return [f"rank {rank}" for rank in range(1, len(run.here.clades) + 1)]
+    return [f.Shortened(", ".join(clade), most) for clade in run.here.clades]
 
 
 def by_node(run: Run, name: str, title: str, y: f.Axis, measure: Measure, guide: f.Layer, alt: str) -> f.Figure:
-    """The measure at each node, at the sliders. A click chooses a node."""
-    nodes = range(1, len(run.here.heights) + 1)
-    marked = np.array([measure.node] if measure.node else [])
-    layers = [
-        f.boxes(marked - 0.5, -np.inf, marked + 0.5, np.inf, "grid", tips=["the chosen node"] * len(marked)),
-        guide,
-    ]
-    places = [f"node {node} ({_clade(run, node, 40)})" for node in nodes]
+    """The measure at each clade's node, at the sliders. A click chooses a node."""
+    nodes, marked = np.arange(1, len(run.here.heights) + 1), np.array([measure.node] if measure.node else [])
+    clades: Columns = {
+        "clade": [", ".join(clade) for clade in run.here.clades],
+        "true time (coalescent units)": run.here.heights,
+    }
+    chosen = f.boxes(marked - 0.5, -np.inf, marked + 0.5, np.inf, "grid", tips=["the chosen node"] * len(marked))
+    layers, parts, places = [chosen, guide], {}, _node_names(run, 40)
     for k, method in enumerate(measure.methods):
-        found = np.array([replace(measure, node=node).of(getattr(run.here, method)) for node in nodes])
-        layers += _marks(method, np.add(nodes, 0.2 * (k - (len(measure.methods) - 1) / 2)), found, places, y)
-    ticks = {float(node): str(node) for node in nodes[:: 1 + len(nodes) // 13]}
-    across = f.Axis("node, from the youngest", 0.5, len(nodes) + 0.5, ticks=ticks)
+        value, error = measure.at_each_node(getattr(run.here, method))
+        sets = _sets(run, run.design.here, method)
+        rows = parts[NAMES[method]] = Data({**clades, "data sets": sets, measure.label: value, _ERROR: error})
+        layers += _marks(method, nodes + 0.17 * (k - (len(measure.methods) - 1) / 2), rows, measure, places, y)
+    few = len(nodes) <= _NAMED_NODES
+    names = _node_names(run, 48 // len(nodes) + 1) if few else [str(node) for node in nodes]
+    ticks = dict(list(zip(nodes.astype(float).tolist(), names, strict=True))[:: 1 + len(nodes) // 13])
+    across = f.Axis(("clade" if few else "node") + ", from the youngest", 0.5, len(nodes) + 0.5, ticks=ticks)
 
     def pick(at: float, _: float) -> Changes:
         return {NODE: min(max(round(at), 1), len(nodes))}
 
-    return f.Figure(name, title, across, y, layers, alt=alt, click=pick)
+    data, subject = Data.by("method", parts), repr(run.here.clades)
+    return f.Figure(name, title, across, y, layers, data=data, alt=alt, click=pick, subject=subject)
 
 
 def node_table(run: Run, measures: dict[str, Measure]) -> Table:
     """Each node's scores at the sliders, under the names of the `measures`."""
-    columns = [(words, measure, method) for words, measure in measures.items() for method in measure.methods]
+    columns = {
+        f"{words}, {NAMES[method]}": measure.at_each_node(getattr(run.here, method)).T
+        for words, measure in measures.items()
+        for method in measure.methods
+    }
+    names = [] if run.by_rank else [_node_names(run, 30)]
     rows: list[list[str | float]] = [
-        [
-            node,
-            _clade(run, node, 30),
-            height,
-            *(_with_error(*replace(m, node=node).of(getattr(run.here, method))) for _, m, method in columns),
-        ]
-        for node, height in enumerate(run.here.heights.tolist(), 1)
+        [k + 1, *(clades[k] for clades in names), height, *(_with_error(*found[k]) for found in columns.values())]
+        for k, height in enumerate(run.here.heights.tolist())
     ]
-    header = ["Node", "Clade", "Height", *(f"{words}, {NAMES[method]}" for words, _, method in columns)]
+    header = [*(["Rank of age"] if run.by_rank else ["Node", "Clade"]), "True time", *columns]
     return Table("nodes", f"Each node, with {run.design.here.words}", header, rows)
 
 
-def where(node: int) -> str:
+def where(run: Run, node: int) -> str:
     """The chosen node in words."""
-    return f"at node {node}" if node else "averaged over the nodes"
+    if not node:
+        return "averaged over the nodes"
+    return (
+        f"at the node of rank {node} by age" if run.by_rank else f"at the ancestor of {_node_names(run, 30)[node - 1]}"
+    )
+
+
+def with_default(run: Run, clause: str) -> str:
+    """The words about the default, once it has dated enough data sets for a standard error."""
+    return clause * (run.default_sets[run.design.here] > 1)
+
+
+def _range(counts: Sequence[int]) -> str:
+    return (
+        counted(max(counts), "data set") if len(set(counts)) == 1 else f"{min(counts):,} to {max(counts):,} data sets"
+    )
+
+
+def _notes(run: Run, settings: Settings) -> list[str]:
+    here, limited = run.design.here, any(point.sets < settings[SETS] for point in run.design.points)
+    kept = f" At the sliders it used the minima in {number(100 * run.here.kept)}% of data sets, and means in the rest."
+    source = "The gene trees are the true ones."
+    if here.sites:
+        source = f"The gene trees are UPGMA trees, each from {here.sites:,} sites at θ = {number(here.theta, 6)}."
+    return [
+        f"{source} Bars and ± are 2 standard errors, from {_range([one.replicates for one in run.scores.values()])} "
+        f"per point{', since the work has a ceiling' * limited}. The paper's iGLASS is told that every population has "
+        "size 1, and the other methods are told nothing.",
+        f"The default of iglass infer is slower, so it dates {_range(list(run.default_sets.values()))} per point."
+        + with_default(run, kept),
+        f"The species tree, in coalescent units: {here.tree.newick()}",
+    ]
 
 
 def _completed(scene: Scene, run: Run, settings: Settings, node: int) -> Scene:
-    here, sets = run.design.here, [run.scores[point].replicates for point in run.scores]
+    here = run.design.here
     capped = (here.loci, here.lineages) != (settings[LOCI], settings[N_A])
     facts: dict[str, Fact | str] = {
-        "study": here.words + " (the most simulated)" * capped,
+        "study": here.words + " (the most simulated)" * capped + ", on estimated gene trees" * bool(here.sites),
+        "where": where(run, node),
         "sets": Fact(run.here.replicates),
         "kept": Fact(100 * run.here.kept, "%", "simulated"),
     }
-    count = counted(max(sets), "data set") if min(sets) == max(sets) else f"{min(sets):,} to {max(sets):,} data sets"
     has_nodes = any(figure.name.startswith("node") for figure in scene.figures)
-    limited = any(point.sets < settings[SETS] for point in run.design.points)
-    notes = [
-        f"Bars and ± are 2 standard errors, from {count} a point{', since the work has a ceiling' * limited}. "
-        "The paper's iGLASS is told that every population has size 1. Our default is told nothing; at the dotted line "
-        f"it kept the minima in {number(100 * run.here.kept)}% of data sets, and took means in the rest.",
-        f"The species tree, in coalescent units: {here.tree.newick()}",
-    ]
     return replace(
         scene,
         facts={**facts, **scene.facts},
         actions=[Action("Average over the nodes", {NODE: 0})] if node else [],
-        notes=[*scene.notes, *notes],
+        notes=[*scene.notes, *_notes(run, settings)],
         hint="Click a curve to move the slider there." + " Click a node to follow it." * has_nodes,
         progress=run.progress,
         wait=SECONDS_A_SCENE,
     )
 
 
-def question(key: str, name: str, title: str, answer: Callable[[Run, int], Scene], nodes: bool = True) -> Question:
-    """A question that `answer` answers from a run and the chosen node, which is 0 for their mean."""
+def question(key: str, name: str, title: str, answer: Callable[[Run, int], Scene], *own: Setting[Any]) -> Question:
+    """A question that `answer` answers from a run and the chosen node (0 for their mean), with its `own` controls."""
 
     def draw(settings: Settings) -> Iterator[Scene]:
         design = Design.of(settings)
-        node = min(settings[NODE], len(design.here.tree.names) - 1) if nodes else 0
-        for run in runs(design, settings.remember("accuracy", None, set)):
+        node = min(settings[NODE], len(design.here.tree.names) - 1) if NODE in own else 0
+        by_rank = MATCHING in own and settings[MATCHING] == "rank"
+        for run in runs(design, settings.remember("accuracy", None, set), by_rank):
             yield _completed(answer(run, node), run, settings, node)
 
-    return Question(key, name, title, draw, "accuracy", (*CONTROLS, NODE) if nodes else CONTROLS, DEFAULTS)
+    return Question(key, name, title, draw, "accuracy", (*CONTROLS, *own), DEFAULTS)

@@ -1,36 +1,33 @@
-"""The bias and the MSE of the nodes' heights."""
+"""The bias and the MSE of the splits' dates."""
 
 from ...kit import figures as f
 from ...kit.scene import Scene
-from .charts import Measure, by_node, curves, node_table, question, where
+from .charts import Measure, by_node, curves, node_table, question, where, with_default
+from .design import NODE
 from .runs import Run
 
 
 def answer(run: Run, node: int) -> Scene:
-    bias, mse = Measure("bias", node), Measure("mse", node)
+    bias, mse, place = Measure("bias", node), Measure("mse", node), where(run, node)
     bias_axis, mse_axis = f.Axis("coal. units"), f.Axis("coal. units²", log=True)
     zero, none = f.rule(y=0, dash="solid", width=1), f.rule()
+    each = "A mark for each method at each clade."
     return Scene(
-        f"With {{study}}, the bias {where(node)} is {{glass_bias}} for GLASS, {{iglass_bias}} for the paper's iGLASS "
-        "and {default_bias} ± {default_bias_margin} for our default, in coalescent units.",
+        "With {study}, the bias {where} is {glass_bias} for GLASS, {iglass_bias} for the paper's iGLASS and "
+        "{nodewise_bias} for node-wise iGLASS, in coalescent units."
+        + with_default(run, " For the default it is {default_bias} ± {default_bias_margin}."),
         {**bias.facts(run), **mse.facts(run)},
         [
             curves(
-                run,
-                "bias",
-                f"Bias {where(node)}",
-                bias_axis,
-                bias,
-                zero,
-                "GLASS is too old, and less so with more data.",
+                run, "bias", f"Bias {place}", bias_axis, bias, zero, "Each method's bias against the amount of data."
             ),
-            curves(run, "mse", f"MSE {where(node)}", mse_axis, mse, none, "Each method's MSE falls with more data."),
-            by_node(run, "node_bias", "Each node's bias, at the sliders", bias_axis, bias, zero, "Three marks a node."),
-            by_node(run, "node_mse", "Each node's MSE, at the sliders", mse_axis, mse, none, "Three marks a node."),
+            curves(run, "mse", f"MSE {place}", mse_axis, mse, none, "Each method's MSE against the amount of data."),
+            by_node(run, "node_bias", "Each clade's bias, at the sliders", bias_axis, bias, zero, each),
+            by_node(run, "node_mse", "Each clade's MSE, at the sliders", mse_axis, mse, none, each),
         ],
         tables=[node_table(run, {"Bias": bias, "MSE": mse})],
         layout=["bias mse", "node_bias node_mse"],
     )
 
 
-QUESTION = question("errors", "Errors", "How far off are the dates?", answer)
+QUESTION = question("errors", "Errors", "How far off are the dates?", answer, NODE)

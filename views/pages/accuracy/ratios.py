@@ -2,26 +2,38 @@
 
 from ...kit import figures as f
 from ...kit.scene import Scene
-from .charts import Measure, curves, node_table, question, where
+from .charts import Measure, curves, node_table, question, where, with_default
+from .design import MATCHING, NODE
 from .runs import Run
+
+_METHODS = ("iglass", "nodewise", "default")
 
 
 def answer(run: Run, node: int) -> Scene:
-    bias, mse = (Measure(name, node, methods=("iglass", "default")) for name in ("bias_ratio", "mse_ratio"))
+    bias, mse, place = (
+        Measure("bias_ratio", node, 1, _METHODS),
+        Measure("mse_ratio", node, 1, _METHODS),
+        where(run, node),
+    )
     glass = f.rule("glass", "GLASS", y=1, dash="solid", width=3)
-    alt = "Each correction's {} over that of GLASS. Nearer to 0 is better."
+    alt = "Each method's {} divided by that of GLASS. Nearer to 0 is better."
+    ranks = "Nodes are matched by the rank of their age, as in the paper, whatever their clades."
     return Scene(
         "With {study}, the paper's iGLASS has {iglass_bias_ratio} times the bias of GLASS and {iglass_mse_ratio} "
-        "times its MSE. Our default has {default_bias_ratio} ± {default_bias_ratio_margin} and {default_mse_ratio} ± "
-        "{default_mse_ratio_margin}.",
+        "times its MSE. For node-wise iGLASS the ratios are {nodewise_bias_ratio} and {nodewise_mse_ratio}"
+        + with_default(run, ", and for the default {default_bias_ratio} and {default_mse_ratio}")
+        + ".",
         {**bias.facts(run), **mse.facts(run)},
         [
-            curves(run, "bias", f"Bias {where(node)}", f.Axis("bias ÷ bias of GLASS"), bias, glass, alt.format("bias")),
-            curves(run, "mse", f"MSE {where(node)}", f.Axis("MSE ÷ MSE of GLASS", 0), mse, glass, alt.format("MSE")),
+            curves(run, "bias", f"Bias {place}", f.Axis(bias.label), bias, glass, alt.format("bias")),
+            curves(run, "mse", f"MSE {place}", f.Axis(mse.label, log=True), mse, glass, alt.format("MSE")),
         ],
         tables=[node_table(run, {"Bias ratio": bias, "MSE ratio": mse})],
-        notes=["A negative ratio means that the dates are too young."],
+        notes=[
+            "A negative ratio means that the method errs in the other direction than GLASS.",
+            *[ranks] * run.by_rank,
+        ],
     )
 
 
-QUESTION = question("ratios", "Ratios to GLASS", "How much of the error of GLASS is left?", answer)
+QUESTION = question("ratios", "Ratios to GLASS", "How much of the error of GLASS is left?", answer, MATCHING, NODE)

@@ -2,19 +2,20 @@
 
 from ...kit import figures as f
 from ...kit.scene import Scene
-from .charts import Measure, curves, question
+from .charts import Measure, curves, question, with_default
 from .runs import Run
 
 
 def answer(run: Run, _: int) -> Scene:
-    right, axis = Measure("topology", factor=100), f.Axis("data sets with the right topology (%)", 0, 103)
-    alt = "The three methods' shares against the amount of data. They lie close together."
+    right = Measure("topology", factor=100)
+    axis, alt = f.Axis(right.label, 0, 103), "Each method's share of right topologies against the amount of data."
     return Scene(
         "With {study}, GLASS finds the true tree in {glass_topology} of data sets, the paper's iGLASS in "
-        "{iglass_topology} and our default in {default_topology}.",
+        "{iglass_topology} and node-wise iGLASS in {nodewise_topology}."
+        + with_default(run, " The default finds it in {default_topology} ± {default_topology_margin}."),
         right.facts(run, "%"),
         [curves(run, "topology", "Right topologies", axis, right, f.rule("edge", y=100, dash="solid", width=1), alt)],
     )
 
 
-QUESTION = question("topology", "Topology", "How often is the tree's shape right?", answer, nodes=False)
+QUESTION = question("topology", "Topology", "How often is the tree's shape right?", answer)

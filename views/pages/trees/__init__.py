@@ -1,5 +1,5 @@
-"""From a visitor's own gene trees to a dated species tree."""
+"""From a visitor's own gene trees or alignments to a dated species tree."""
 
-from . import dates, evidence
+from . import comparison, dates, evidence
 
-QUESTIONS = (dates.QUESTION, evidence.QUESTION)
+QUESTIONS = (dates.QUESTION, evidence.QUESTION, comparison.QUESTION)

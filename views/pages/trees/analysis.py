@@ -3,25 +3,25 @@
 import json
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from functools import cached_property
+from typing import Any, TypeVar
 
 from iglass_core import writing
 from iglass_core._support.checks import InputError
-from iglass_core.inference import Inference, infer
-from iglass_core.inference.methods import CLUSTERED
-from iglass_core.reading import assign_species, locus_information, read_gene_trees, suggest_split
-from iglass_core.reading.sources import listed
-from iglass_core.trees import LEVEL_TOLERANCE
+from iglass_core.inference import Inference, Node, OutgroupNeeded, infer
+from iglass_core.reading import Upload, assign_species, kind_of, read_alignments, read_gene_trees, suggest_split
+from iglass_core.reading.sources import counted, listed
 
 from ...kit.controls import Download, Settings
 from ...kit.scene import Action, Scene
-from ...kit.sliders import THETA
-from ...kit.text import counted
+from ...shapes.split_words import Timeline, clade_name
 from . import examples, inputs
 from .jobs import remembered
-from .summary import Species, Summary
+from .summary import Loci, Species, Summary
 
 T = TypeVar("T")
+_MOST_OUTGROUPS = 6
+_READING = 0.3  # the share of the progress bar
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Analysis:
     """What was read, and either the `result` or the `refusal`. `fixes` are buttons for what the messages suggest."""
 
     summary: Summary
-    example: bool
+    example: examples.Example | None
     fixes: tuple[Action, ...]
     result: Inference | None = None
     refusal: str = ""
@@ -38,6 +38,34 @@ class Analysis:
     def how(self) -> str:
         """The mark on a date."""
         return "simulated" if self.example else "estimated"
+
+    @property
+    def per_site(self) -> bool:
+        """Whether the lengths are known to be substitutions per site."""
+        return bool(self.example or (self.result and self.result.per_site))
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        """The unit in which the result's dates are shown."""
+        assert self.result
+        return Timeline.of(self.result, self.per_site)
+
+    @property
+    def notes(self) -> list[str]:
+        """The result's notes, but for those that the summary has."""
+        return [note for note in self.result.notes if note not in self.summary.notes] if self.result else []
+
+    def true_time(self, node: Node) -> float | None:
+        """The time of this split in the example's species tree, if it is there."""
+        return self.example.true_times.get(node.species) if self.example else None
+
+
+@dataclass(frozen=True)
+class _Unrooted:
+    """The refusal that asks for an outgroup, with the likeliest ones."""
+
+    message: str
+    candidates: tuple[tuple[str, ...], ...]
 
 
 def _showing(shares: Generator[float, None, T], scene: Callable[[float], Scene]) -> Generator[Scene, None, T]:
@@ -48,60 +76,73 @@ def _showing(shares: Generator[float, None, T], scene: Callable[[float], Scene])
         return done.value
 
 
-def _fixes(summary: Summary, unmapped: bool, non_clock: bool) -> Iterator[Action]:
-    labels, species = summary.trees.labels, summary.species
+def _fixes(settings: Settings, summary: Summary, unmapped: bool, outcome: object) -> Iterator[Action]:
+    labels, species = summary.data.labels, summary.species
     if unmapped and species and len(species.loci) == len(labels) and (character := suggest_split(labels)):
         yield Action(f"Group the labels into species by splitting at “{character}”", {inputs.SPLIT: character})
-    if not non_clock and summary.trees.off_level.max() > LEVEL_TOLERANCE:
-        yield Action("Use half path lengths (no clock)", {inputs.NON_CLOCK: True})
+    elif isinstance(outcome, _Unrooted):
+        for clade in outcome.candidates[:_MOST_OUTGROUPS]:
+            yield Action(f"Root on {clade_name(clade, 30)}", {inputs.OUTGROUP: ",".join(clade)})
+    if outcome is None:  # a name typed for other data is the likeliest cause of a refusal
+        for control in (inputs.OUTGROUP, inputs.CALIBRATION):
+            if settings.read.get(control):
+                yield Action(f"Clear the {control.label.lower()}", {control: ""})
+
+
+def _infer(*data: Any, **options: Any) -> Inference | _Unrooted:
+    try:
+        return infer(*data, **options)
+    except OutgroupNeeded as error:
+        return _Unrooted(str(error), error.candidates)
+
+
+def _read(files: tuple[Upload, ...], each_tree: str, report: Callable[[float], None]) -> Loci:
+    if kind_of(files, inputs.MAX_BYTES) != "trees":
+        return read_alignments(files, one_locus=each_tree == "locus", max_bytes=inputs.MAX_BYTES, progress=report)
+    kind = None if each_tree == "auto" else each_tree
+    return read_gene_trees(files, each_tree=kind, max_bytes=inputs.MAX_BYTES, progress=report)
 
 
 def _analyse(settings: Settings) -> Generator[Scene, None, Analysis]:
-    own, files = inputs.has_own(settings), inputs.tree_files(settings)
-    method, non_clock = settings[inputs.METHOD], settings[inputs.NON_CLOCK]
-    clustering = settings[inputs.CLUSTERING] if method in CLUSTERED else "single"
-    theta = settings[THETA] if settings[inputs.KNOWN_THETA] else None
+    example, files, options = inputs.example_of(settings), inputs.data_files(settings), inputs.infer_options(settings)
     species = inputs.side_file(settings, inputs.MAP, inputs.PASTED_MAP)
     table = inputs.side_file(settings, inputs.TABLE, inputs.PASTED_TABLE)
     notes: tuple[str, ...] = ()
-    if own:
-        source = listed((file.name for file in files), 3)
-        each_tree = None if settings[inputs.EACH_TREE] == "auto" else settings[inputs.EACH_TREE]
-        split = settings[inputs.SPLIT] or None
+    if example:
+        source = f"a simulation at θ = {examples.THETA}: {example.story}"
+        notes = ("Your species map or locus table will be used once you give your own data.",) * bool(species or table)
+        species, table, each_tree, split = None, None, "auto", None
     else:
-        source = f"a simulation at θ = {examples.THETA}: {examples.STORIES[settings[inputs.EXAMPLE]]}"
-        notes = ("Your species map or locus table will be used once you give gene trees.",) * bool(species or table)
-        species = table = each_tree = split = None
+        source = listed((file.name for file in files), 3)
+        each_tree, split = settings[inputs.EACH_TREE], settings[inputs.SPLIT] or None
 
-    reading = remembered(
-        settings,
-        "trees",
-        (files, each_tree),
-        lambda report: read_gene_trees(files, each_tree=each_tree, max_bytes=inputs.MAX_BYTES, progress=report),
-    )
+    reading = remembered(settings, "data", (files, each_tree), lambda report: _read(files, each_tree, report))
     count = {"files": counted(len(files), "file")}
-    trees = yield from _showing(reading, lambda share: Scene("Reading {files}…", count, progress=share / 2))
+    data = yield from _showing(reading, lambda share: Scene("Reading {files}…", count, progress=_READING * share))
 
-    summary, result, refusal = Summary(source, trees, notes=(*notes, *trees.notes)), None, ""
+    summary, refusal = Summary(source, data, notes=(*notes, *data.notes)), ""
+    outcome: Inference | _Unrooted | None = None
     try:
         found = settings.remember(
-            "species", (trees, species, split), lambda: Species.of(trees, assign_species(trees, species, split))
+            "species", (data, species, split), lambda: Species.of(data, assign_species(data, species, split))
         )
         summary = replace(summary, species=found, notes=summary.notes + found.assignment.notes)
-        known = settings.remember("loci", (trees, table), lambda: locus_information(trees, table))
-        summary = replace(summary, notes=summary.notes + known.notes)
-        options = {"split": split, "theta": theta, "non_clock": non_clock, "method": method, "clustering": clustering}
         dating = remembered(
             settings,
             "result",
-            (trees, species, table, options),
-            lambda report: infer(trees, species, loci=table, progress=report, **options),  # type: ignore[arg-type]
+            (data, species, split, table, options),
+            lambda report: _infer(data, species, split=split, loci=table, progress=report, **options),
         )
         waiting = Scene("Read {read}. Dating the splits…", summary.facts, tables=[summary.table()])
-        result = yield from _showing(dating, lambda share: replace(waiting, progress=(1 + share) / 2))
-    except ValueError as error:
+        outcome = yield from _showing(
+            dating, lambda share: replace(waiting, progress=_READING + (1 - _READING) * share)
+        )
+    except InputError as error:
         refusal = str(error)
-    return Analysis(summary, not own, tuple(_fixes(summary, not (species or split), non_clock)), result, refusal)
+    fixes = tuple(_fixes(settings, summary, not (species or split), outcome))
+    if isinstance(outcome, _Unrooted):
+        return Analysis(summary, example, fixes, refusal=outcome.message)
+    return Analysis(summary, example, fixes, outcome, refusal)
 
 
 def scenes(settings: Settings, answer: Callable[[Analysis, Inference], Scene]) -> Iterator[Scene]:
@@ -139,15 +180,22 @@ def _download(
 
 
 DOWNLOADS = (
-    _download("newick", "Newick", "nwk", lambda result: result.newick + "\n"),
+    _download("newick", "Newick", "nwk", writing.to_newick),
     _download("nexus", "NEXUS", "nex", writing.to_nexus),
     _download("csv", "CSV", "csv", writing.to_csv, "utf-8-sig"),  # the mark tells spreadsheets the encoding
     _download("json", "JSON", "json", lambda result: json.dumps(result.to_dict(), allow_nan=False) + "\n"),
 )
+
+
+def _example_file(settings: Settings) -> tuple[str, bytes]:
+    key = settings[inputs.EXAMPLE]
+    return f"iglass-example-{key}.{examples.EXAMPLES[key].suffix}", examples.content(key)
+
+
 EXAMPLE_FILE = Download(
     "example_file",
-    "Download the example's gene trees",
-    lambda settings: (f"iglass-example-{settings[inputs.EXAMPLE]}.nwk", examples.newick(settings[inputs.EXAMPLE])),
+    "Download the example's data",
+    _example_file,
     more=True,
     when=inputs.EXAMPLE.when,
 )

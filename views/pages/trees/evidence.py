@@ -1,4 +1,4 @@
-"""The tests by which the automatic method chooses between minima and means."""
+"""The tests by which the automatic method chooses between minima and means, and decides on a clock."""
 
 import textwrap
 from collections.abc import Iterator
@@ -6,81 +6,92 @@ from collections.abc import Iterator
 import numpy as np
 
 from iglass_core.inference import Check, Inference
-from iglass_core.inference.diagnostics.evidence import LEVELS
 from iglass_core.reading.sources import listed
 
 from ...kit import figures as f
 from ...kit.controls import Settings
+from ...kit.data import Data
 from ...kit.scene import Action, Cell, Question, Scene, Table
 from ...kit.text import Fact, number
-from ...shapes.dated_tree import METHOD_NAMES
-from . import examples
+from ...shapes.split_words import METHOD_NAMES
 from .analysis import CONTROLS, Analysis, scenes
 from .inputs import EXAMPLE
 
 _MOST_POINTS = 1000
+_MODELS = {"zeros": "the least allowed", "agreement": "equal dates", "clock": "mean under a clock"}
 
 
 def _figure(check: Check) -> f.Figure:
-    quantity, _, unit = check.y_label.removesuffix(")").rpartition(
-        " ("
-    )  # a low figure's axis has room for the unit alone
-    model = "the least allowed" if check.name == "zeros" else "the model"
-    shown = np.unique(np.linspace(0, len(check.x) - 1, min(len(check.x), _MOST_POINTS)).round().astype(int))
-    shown = shown[np.argsort(check.x[shown], kind="stable")]
-    verdict = "Yes" if check.passed else "No"
+    model = _MODELS.get(check.name, "the model")
+    data = Data({check.x_label: check.x, check.y_label: check.y, model: check.expected})
+    quantity, _, unit = check.y_label.removesuffix(")").rpartition(" (")
+    shown = np.unique(np.linspace(0, len(data) - 1, min(len(data), _MOST_POINTS)).round().astype(int))
+    x, y, expected = (column[shown[np.argsort(check.x[shown], kind="stable")]] for column in data.columns.values())
     return f.Figure(
         check.name,
-        f"{check.question} {verdict}.",
+        f"{check.question} {'Yes' if check.passed else 'No'}.",
         f.Axis(textwrap.fill(check.x_label, 44)),
-        f.Axis(unit),
+        f.Axis(unit),  # a low figure's axis has room for the unit alone
         [
-            f.points(check.x[shown], check.y[shown], "exact" if check.passed else "approximate", quantity, size=6),
-            f.line(check.x[shown], check.expected[shown], "ink", model, dash="dotted", width=2),
+            f.points(x, y, "exact" if check.passed else "approximate", quantity, size=6),
+            f.line(x, expected, "ink", model, dash="dotted", width=2),
         ],
-        alt=f"{check.y_label} against {check.x_label}. The chance under the model is {number(check.chance, 2)}.",
+        data=data,
+        alt=f"{check.y_label} against {check.x_label}. The p-value is {number(check.p_value, 2)}.",
+        subject=", ".join(check.species),
     )
 
 
 def _table(result: Inference) -> Table:
     rows: list[list[Cell]] = [
-        [c.question, "yes" if c.passed else "no", number(c.chance, 2), LEVELS[c.name], listed(c.species)]
-        for c in result.checks
+        [check.question, "yes" if check.passed else "no", number(check.p_value, 2), check.level, listed(check.species)]
+        for check in result.checks
     ]
-    return Table("tests", "The tests", ("Test", "Answer", "Chance under the model", "Fails below", "Clade drawn"), rows)
+    return Table("tests", "The tests", ("Test", "Answer", "p-value", "Fails below", "Clade drawn"), rows)
+
+
+def _sentence(result: Inference) -> str:
+    """Whether the minima can be trusted, and what the tests add to the result's own reason."""
+    tests = [check for check in result.checks if check.name != "clock"]
+    failed = sum(not check.passed for check in tests)
+    if failed:
+        return "No: {failed} of {tests} tests " + ("fails." if failed == 1 else "fail.")
+    if len(tests) < len(result.checks):
+        return "No. The lineages " + ("follow a clock, however." if result.clock else "do not follow a clock either.")
+    if not tests:
+        return "That cannot be tested on these data."
+    if any(check.name == "agreement" for check in tests):
+        return "Yes" + ", apart from the outliers" * bool(result.outliers) + ": all {tests} tests pass."
+    return "No test fails, but that does not show that the gene trees are exact."
 
 
 def draw(settings: Settings) -> Iterator[Scene]:
     def answer(analysis: Analysis, result: Inference) -> Scene:
-        summary, failed = analysis.summary, sum(not check.passed for check in result.checks)
         facts: dict[str, Fact | str] = {
-            **summary.facts,
-            **{f"{check.name}_chance": Fact(check.chance, digits=2) for check in result.checks},
-            "failed": Fact(failed),
+            **analysis.summary.facts,
+            # Lesson files quote a p-value as {zeros_chance}.
+            **{f"{check.name}_chance": Fact(check.p_value, digits=2) for check in result.checks},
+            "failed": Fact(sum(not check.passed for check in result.checks)),
             "tests": Fact(len(result.checks)),
             "method": METHOD_NAMES[result.method],
             "reason": result.reason,
         }
-        if not result.checks:
-            sentence = "That cannot be tested " + ("without a clock." if result.non_clock else "on so few loci.")
-        elif failed:
-            sentence = "No: {failed} of {tests} tests " + ("fails." if failed == 1 else "fail.")
-        else:
-            sentence = ("Yes, apart from stray loci" if result.outliers else "Yes") + ": all {tests} tests pass."
         figures = [_figure(check) for check in result.checks if len(check.x)]
-        names = [figure.name for figure in figures]
+        names, across = [figure.name for figure in figures], 3 if len(figures) > 4 else 2
+        rows = [names[k : k + across] for k in range(0, len(names), across)]
         others = [
             Action(name.capitalize(), {EXAMPLE: key}, chosen=key == settings[EXAMPLE])
-            for key, name in (examples.NAMES.items() if analysis.example else ())
+            for key, name in (EXAMPLE.options.items() if analysis.example else ())
+            if key != "alignments"
         ]
         return Scene(
-            sentence + " {reason}",
+            _sentence(result) + " {reason}",
             facts,
             figures,
-            tables=[*([_table(result)] if result.checks else []), summary.table()],
+            tables=[*([_table(result)] if result.checks else []), analysis.summary.table()],
             actions=[*analysis.fixes, *others],
-            layout=[" ".join((names[k : k + 2] * 2)[:2]) for k in range(0, len(names), 2)],
-            notes=[note for note in result.notes if note not in summary.notes],
+            layout=[" ".join(name for name in row for _ in range(6 // len(row))) for row in rows],
+            notes=analysis.notes,
         )
 
     return scenes(settings, answer)

@@ -1,53 +1,145 @@
-"""Gene trees simulated on a known species tree, sound or with one of the faults that real data have."""
+"""Data simulated on a known species tree: sound gene trees, trees with the faults of real data, and alignments."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from iglass_core._support.cache import cached
-from iglass_core.inference import Tree
-from iglass_core.simulate.estimated_trees import estimate_gene_trees
-from iglass_core.simulate.gene_trees import simulate_gene_trees
+from iglass_core.simulate.estimated_trees import alignments, estimate_gene_trees
+from iglass_core.simulate.gene_trees import Genealogies, simulate_gene_trees
 from iglass_core.species_tree import SpeciesTree
 from iglass_core.trees import GeneTrees
 
 THETA = 0.01
+SITES = 500
 STRAY_LOCUS = 37
-NAMES = {
-    "sound": "10 true gene trees",
-    "estimated": "trees from short sequences",
-    "stray": "one mislabelled locus",
-    "rates": "loci with unequal rates",
+_SHALLOW = "(((A:0.3,B:0.3):0.5,C:0.8):0.8,(D:1.1,(E:0.55,F:0.55):0.55):0.5);"
+_DEEP = "(((A:1.5,B:1.5):1.5,C:3):4,(D:5.5,(E:4,F:4):1.5):1.5);"
+_INTROGRESSED = "(((A:1.5,B:1.5):1.5,C:3):4,(D:5.5,(E:0.5,F:0.5):5):1.5);"
+_WITH_OUTGROUP = "((((A:1.5,B:1.5):1.5,C:3):4,(D:5.5,(E:4,F:4):1.5):1.5):5,O:12);"
+
+
+@dataclass(frozen=True)
+class Example:
+    """`write` turns `loci` true gene trees, with `lineages` from each species of the tree `newick`, into a file."""
+
+    name: str
+    story: str
+    write: Callable[[SpeciesTree, Genealogies, np.random.Generator], Iterable[str]]
+    loci: int
+    lineages: int
+    newick: str = _SHALLOW
+    outgroup: str = ""
+    suffix: str = "nwk"
+
+    @cached_property
+    def true_times(self) -> dict[tuple[str, ...], float]:
+        """The time of each clade's root, in substitutions per site."""
+        tree = SpeciesTree.from_newick(self.newick)
+        return {clade: height * THETA / 2 for clade, height in zip(tree.clades, tree.heights, strict=True)}
+
+
+def _per_site(genes: Genealogies) -> GeneTrees:
+    tips, gaps = genes.leaf_order()
+    return GeneTrees.from_arrays(genes.labels, tips, gaps * THETA / 2)
+
+
+def _true(_: SpeciesTree, genes: Genealogies, rng: np.random.Generator) -> Iterable[str]:
+    return _per_site(genes).newicks()
+
+
+def _estimated(_: SpeciesTree, genes: Genealogies, rng: np.random.Generator) -> Iterable[str]:
+    return estimate_gene_trees(genes.gene_trees(), SITES, THETA, rng).newicks()
+
+
+def _mislabelled(_: SpeciesTree, genes: Genealogies, rng: np.random.Generator) -> Iterable[str]:
+    trees = list(_per_site(genes).newicks())
+    trees[STRAY_LOCUS - 1] = trees[STRAY_LOCUS - 1].replace("1^A", "1^C")
+    return trees
+
+
+def _locus_rates(_: SpeciesTree, genes: Genealogies, rng: np.random.Generator) -> Iterable[str]:
+    rates = rng.gamma(0.3**-2, 0.3**2, (len(genes.heights), 1))
+    return _per_site(replace(genes, heights=genes.heights * rates)).newicks()
+
+
+def _introgressed(tree: SpeciesTree, genes: Genealogies, rng: np.random.Generator) -> Iterable[str]:
+    """At one locus in eight, the lineages of F move into E half a coalescent unit ago."""
+    trees = list(_per_site(genes).newicks())
+    lineages = len(genes.labels) // len(tree.names)
+    moved = simulate_gene_trees(SpeciesTree.from_newick(_INTROGRESSED), lineages, len(trees[::8]), rng)
+    trees[::8] = _per_site(moved).newicks()
+    return trees
+
+
+def _lineage_rates(tree: SpeciesTree, genes: Genealogies, rng: np.random.Generator) -> Iterable[str]:
+    """Each branch of the species tree has its own rate, which every gene lineage in it shares."""
+    trees, rates = genes.gene_trees(), np.append(rng.gamma(0.15**-2, 0.15**2, len(tree.heights) - 1), 1.0)
+    depth = np.zeros(len(rates))  # of each species node, from the root
+    for node, parent in reversed(list(enumerate(tree.parent[:-1]))):
+        depth[node] = depth[parent] + rates[node] * (tree.heights[parent] - tree.heights[node])
+    species, inner = genes.species[trees.tips], np.isfinite(trees.gaps)
+    gap_depths = np.full(len(species), -np.inf)
+    for tip in range(len(tree.names)):
+        path = [node for node, clade in enumerate(tree.clades) if tree.names[tip] in clade]
+        times = trees.gaps[here := inner & (species == tip)]
+        above_root = np.maximum(times - tree.heights[-1], 0)
+        gap_depths[here] = np.interp(times, np.take(tree.heights, path), depth[path]) - above_root
+    measured = replace(trees, depths=depth[species] * THETA / 2, gap_depths=gap_depths * THETA / 2)
+    return (f"[&U] {newick}" for newick in measured.newicks())
+
+
+def _sequences(_: SpeciesTree, genes: Genealogies, rng: np.random.Generator) -> Iterable[str]:
+    """One PHYLIP block per locus, as BPP has them."""
+    trees = genes.gene_trees()
+    for tips, states in zip(trees.tips.reshape(len(trees), -1), alignments(trees, SITES, THETA, rng), strict=True):
+        yield f"{len(tips)} {SITES}"
+        for row in tips.argsort():
+            yield f"{trees.labels[tips[row]]}  {np.frombuffer(b'ACGT', np.uint8)[states[row]].tobytes().decode()}"
+        yield ""
+
+
+EXAMPLES = {
+    "sound": Example("10 true gene trees", "true gene trees", _true, 10, 2),
+    "many": Example("300 true gene trees", "true gene trees", _true, 300, 2),
+    "estimated": Example("trees from short sequences", f"UPGMA trees, each from {SITES} sites", _estimated, 200, 3),
+    "stray": Example(
+        "one mislabelled locus",
+        f"true gene trees, but at locus {STRAY_LOCUS} an individual of A is labelled as C",
+        _mislabelled,
+        100,
+        2,
+    ),
+    "rates": Example(
+        "loci with unequal rates", "true gene trees, with rates that vary by 30% among loci", _locus_rates, 100, 3
+    ),
+    "flow": Example(
+        "gene flow",
+        "true gene trees, but at one locus in eight the genes of F came from E long after the two had split",
+        _introgressed,
+        200,
+        2,
+        _DEEP,
+    ),
+    "unrooted": Example(
+        "unrooted trees, no clock",
+        "unrooted gene trees, with rates that vary by 15% among lineages and the outgroup O",
+        _lineage_rates,
+        200,
+        2,
+        _WITH_OUTGROUP,
+        outgroup="O",
+    ),
+    "alignments": Example("alignments", f"alignments of {SITES} sites each", _sequences, 200, 2, suffix="phy"),
 }
-STORIES = {
-    "sound": "true gene trees",
-    "estimated": "UPGMA trees, each from 500 sites",
-    "stray": f"true gene trees, but at locus {STRAY_LOCUS} an individual of A is labelled as C",
-    "rates": "true gene trees, with rates that vary by 30% among loci",
-}
-_SPECIES = SpeciesTree.from_newick("(((A:0.3,B:0.3):0.5,C:0.8):0.8,(D:1.1,(E:0.55,F:0.55):0.55):0.5);")
-_LOCI_AND_LINEAGES = {"sound": (10, 2), "estimated": (200, 3), "stray": (100, 2), "rates": (100, 3)}
-_N = len(_SPECIES.names)
-TRUE_TIMES = {clade: height * THETA / 2 for clade, height in zip(_SPECIES.clades, _SPECIES.heights, strict=True)}
-#: The species tree, in substitutions per site.
-TRUTH = Tree(
-    _SPECIES.names,
-    tuple((left, right) for left, right in _SPECIES.children[_N:]),
-    tuple(TRUE_TIMES[clade] for clade in _SPECIES.clades[_N:]),
-)
 
 
 @cached
-def newick(name: str) -> bytes:
-    """The example's file of gene trees, in substitutions per site."""
-    rng, (loci, lineages) = np.random.default_rng(1), _LOCI_AND_LINEAGES[name]
-    genes = simulate_gene_trees(_SPECIES, lineages, loci, rng)
-    tips, gaps = genes.leaf_order()
-    if name == "stray":
-        row = tips[STRAY_LOCUS - 1]
-        row[row == genes.labels.index("1^A")] = genes.labels.index("1^C")
-    if name == "rates":
-        gaps *= rng.gamma(0.3**-2, 0.3**2, (loci, 1))
-    if name == "estimated":
-        trees = estimate_gene_trees(genes.gene_trees(), 500, THETA, rng)
-    else:
-        trees = GeneTrees.from_arrays(genes.labels, tips, gaps * THETA / 2)
-    return "".join(f"{tree}\n" for tree in trees.newicks()).encode()
+def content(key: str) -> bytes:
+    """The file of the example with this key. Lengths are in substitutions per site."""
+    example, rng = EXAMPLES[key], np.random.default_rng(1)
+    tree = SpeciesTree.from_newick(example.newick)
+    genes = simulate_gene_trees(tree, example.lineages, example.loci, rng)
+    return "".join(f"{line}\n" for line in example.write(tree, genes, rng)).encode()

@@ -1,41 +1,71 @@
 """The controls that give the data and the options of `iglass infer`."""
 
+from typing import Any
+
 from iglass_core._support.checks import InputError
+from iglass_core.inference import ALIGNMENT_METHODS
 from iglass_core.inference.methods import CLUSTERED
 from iglass_core.reading import Upload as File
 
-from ...kit.controls import Choice, Count, Settings, Switch, Text, Upload
-from ...shapes.dated_tree import METHOD_NAMES
+from ...kit.controls import Choice, Count, Number, Settings, Switch, Text, Upload
+from ...kit.sliders import THETA
+from ...shapes.split_words import METHOD_NAMES
 from . import examples
 
 #: The most text, once any gzip has expanded.
 MAX_BYTES = 200_000_000
 
-FILES = Upload("files", "Gene trees", hint="Newick, NEXUS; 100 MB", limit=100 * 2**20, files=10_000)
+FILES = Upload("files", "Trees or alignments", hint="100 MB", limit=100 * 2**20, files=10_000)
 PASTED = Text("pasted", "Or paste them", hint="then click outside", limit=2_000_000, rows=2, private=True)
 
 
 def has_own(settings: Settings) -> bool:
-    """Whether the visitor has given gene trees, which then take the example's place."""
+    """Whether the visitor has given data, which then take the example's place."""
     return bool(settings[FILES] or settings[PASTED].strip())
 
 
-EXAMPLE = Choice("example", "Example", "sound", examples.NAMES, when=lambda settings: not has_own(settings))
-MAP = Upload("map", "Species map", hint="optional", limit=5 * 2**20)
-PASTED_MAP = Text("pasted_map", "Species map, pasted", limit=500_000, rows=2, private=True, more=True)
-SPLIT = Text("split", "Split labels at", hint="in place of a map", limit=10, rows=1, more=True)
-TABLE = Upload("loci", "Locus table", hint="rates and inheritance", limit=5 * 2**20, more=True)
-PASTED_TABLE = Text("pasted_loci", "Locus table, pasted", limit=500_000, rows=2, private=True, more=True)
-EACH_TREE = Choice(
-    "each_tree",
-    "Each tree is",
-    "auto",
-    {"auto": "as its name says", "locus": "a locus", "sample": "a posterior sample"},
-    more=True,
+EXAMPLE = Choice(
+    "example",
+    "Example",
+    "sound",
+    {key: example.name for key, example in examples.EXAMPLES.items()},
+    when=lambda settings: not has_own(settings),
 )
-NON_CLOCK = Switch("non_clock", "No clock", hint="use half path lengths", more=True)
-KNOWN_THETA = Switch("known_theta", "θ is known", hint="from its slider", more=True)
-METHOD = Choice("method", "Method", "auto", {"auto": "automatic", **METHOD_NAMES})
+MAP = Upload("map", "Species map", hint="optional", limit=5 * 2**20)
+OUTGROUP = Text("outgroup", "Outgroup", hint="as in A or A,B", limit=100_000, rows=1, private=True)
+AGES = Choice(
+    "ages",
+    "Show dates in",
+    "lengths",
+    {
+        "lengths": "the input's own units",
+        "calibration": "the unit of a calibration",
+        "years": "years, from a mutation rate",
+        "generations": "generations, from a mutation rate",
+    },
+)
+CALIBRATION = Text(
+    "calibrate",
+    "Calibration",
+    hint="as in A,B=6.5",
+    limit=100_000,
+    rows=1,
+    private=True,
+    when=lambda settings: settings[AGES] == "calibration",
+)
+MUTATION_RATE = Number(
+    "mutation_rate",
+    "Mutation rate",
+    1e-8,
+    1e-15,
+    1,
+    hint="per site per generation",
+    when=lambda settings: settings[AGES] in ("years", "generations"),
+)
+GENERATION_TIME = Number(
+    "generation_time", "Generation time", 1, 1e-6, 1e4, hint="years", when=lambda settings: settings[AGES] == "years"
+)
+METHOD = Choice("method", "Method", "auto", {name: METHOD_NAMES.get(name, "automatic") for name in ALIGNMENT_METHODS})
 CLUSTERING = Choice(
     "clustering",
     "Clustering",
@@ -49,24 +79,64 @@ CLUSTERING = Choice(
     },
     when=lambda settings: settings[METHOD] in CLUSTERED,
 )
-NODE = Count("node", "Look at split", 0, 0, 5000, hint="0: the one most corrected", more=True)
-INPUTS = (EXAMPLE, FILES, PASTED, MAP, METHOD, CLUSTERING)
-OPTIONS = (KNOWN_THETA, NON_CLOCK, SPLIT, PASTED_MAP, TABLE, PASTED_TABLE, EACH_TREE)
+
+SPECIES_TREE = Upload(
+    "species_tree", "Species tree", hint="your topology, such as ASTRAL's", limit=5 * 2**20, more=True
+)
+PASTED_TREE = Text("pasted_tree", "Species tree, pasted", limit=500_000, rows=2, private=True, more=True)
+PASTED_MAP = Text("pasted_map", "Species map, pasted", limit=500_000, rows=2, private=True, more=True)
+SPLIT = Text("split", "Split labels at", hint="in place of a map", limit=10, rows=1, more=True)
+TABLE = Upload("loci", "Locus table", hint="rates and inheritance", limit=5 * 2**20, more=True)
+PASTED_TABLE = Text("pasted_loci", "Locus table, pasted", limit=500_000, rows=2, private=True, more=True)
+EACH_TREE = Choice(
+    "each_tree",
+    "Each tree is",
+    "auto",
+    {"auto": "what its file shows", "locus": "a locus", "sample": "a posterior sample"},
+    more=True,
+)
+NON_CLOCK = Switch("non_clock", "No clock", hint="do not assume equal rates", more=True)
+KNOWN_THETA = Switch("known_theta", "θ is known", hint="from its slider", more=True)
+NODE = Count("node", "Look at split", 0, 0, 5000, hint="0 chooses one for you", more=True)
+
+INPUTS = (EXAMPLE, FILES, PASTED, MAP, OUTGROUP, AGES, CALIBRATION, MUTATION_RATE, GENERATION_TIME, METHOD, CLUSTERING)
+OPTIONS = (SPECIES_TREE, PASTED_TREE, KNOWN_THETA, NON_CLOCK, SPLIT, PASTED_MAP, TABLE, PASTED_TABLE, EACH_TREE)
 
 
-def tree_files(settings: Settings) -> tuple[File, ...]:
+def example_of(settings: Settings) -> examples.Example | None:
+    """The example on show, or None if the visitor has given data."""
+    return None if has_own(settings) else examples.EXAMPLES[settings[EXAMPLE]]
+
+
+def data_files(settings: Settings) -> tuple[File, ...]:
     """The dropped files and the pasted text together, or else the example."""
     if not has_own(settings):
-        return (File("the example", examples.newick(settings[EXAMPLE])),)
+        return (File("the example", examples.content(settings[EXAMPLE])),)
     pasted = [File("pasted text", settings[PASTED])] if settings[PASTED].strip() else []
     return (*(File(*file) for file in settings[FILES]), *pasted)
 
 
 def side_file(settings: Settings, dropped: Upload, pasted: Text) -> File | None:
-    """The species map or the locus table, if one was given."""
+    """The species map, the species tree or the locus table, if one was given."""
     what = dropped.label.lower()
     if not settings[pasted].strip():
         return File(*settings[dropped][0]) if settings[dropped] else None
     if settings[dropped]:
         raise InputError(f"a {what} was both dropped and pasted. Remove one of them.")
     return File(f"the pasted {what}", settings[pasted])
+
+
+def infer_options(settings: Settings) -> dict[str, Any]:
+    """The keyword arguments of `infer`, but for those that name the species and describe the loci."""
+    method, ages, example = settings[METHOD], settings[AGES], example_of(settings)
+    return {
+        "method": method,
+        "clustering": settings[CLUSTERING] if method in CLUSTERED else "single",
+        "theta": settings[THETA] if settings[KNOWN_THETA] else None,
+        "non_clock": settings[NON_CLOCK],
+        "outgroup": settings[OUTGROUP].strip() or (example and example.outgroup) or None,
+        "species_tree": side_file(settings, SPECIES_TREE, PASTED_TREE),
+        "calibrate": (ages == "calibration" and settings[CALIBRATION].strip()) or None,
+        "mutation_rate": settings[MUTATION_RATE] if ages in ("years", "generations") else None,
+        "generation_time": settings[GENERATION_TIME] if ages == "years" else None,
+    }

@@ -6,42 +6,56 @@ from dataclasses import dataclass
 import numpy as np
 
 from iglass_core._support.checks import Ints
-from iglass_core.reading import Assignment
-from iglass_core.reading.sources import listed
+from iglass_core.reading import Alignments, Assignment
+from iglass_core.reading.sources import counted, listed
 from iglass_core.trees import GeneTrees
 
+from ...kit.figures import Shortened
 from ...kit.scene import Table
-from ...kit.text import Fact, counted
-from ...shapes.dated_tree import MOST_NAMES, shorten
+from ...kit.text import Fact
+from ...shapes.dated_tree import MOST_NAMES
+
+Loci = GeneTrees | Alignments
+
+
+def _samples(data: Loci) -> tuple[Ints, Ints, Ints]:
+    """The locus and the number of tips of each tree or alignment, and the labels of all their tips."""
+    if isinstance(data, GeneTrees):
+        return data.locus, np.diff(data.offsets), data.tips
+    return np.arange(data.loci), np.array([len(members) for members in data.members]), np.concatenate(data.members)
+
+
+def _range(counts: Ints) -> str:
+    return f"{counts.min():,}" + (f" to {counts.max():,}" if counts.max() > counts.min() else "")
 
 
 @dataclass(frozen=True)
 class Species:
-    """The species of the tip labels, and the number of loci that have each."""
+    """The species of the labels, and the number of loci that have each."""
 
     assignment: Assignment
     loci: Ints
 
     @classmethod
-    def of(cls, trees: GeneTrees, assignment: Assignment) -> "Species":
-        n = len(assignment.names)
-        cells = np.repeat(trees.locus, np.diff(trees.offsets)) * n + assignment.index[trees.tips]
+    def of(cls, data: Loci, assignment: Assignment) -> "Species":
+        n, (locus, sizes, tips) = len(assignment.names), _samples(data)
+        cells = np.repeat(locus, sizes) * n + assignment.index[tips]
         return cls(assignment, np.bincount(np.unique(cells) % n, minlength=n))
 
 
 @dataclass(frozen=True)
 class Summary:
-    """The gene trees and where they came from. `species` is None if the labels could not be given theirs."""
+    """The gene trees or alignments and where they came from. `species` is None if the labels have none yet."""
 
     source: str
-    trees: GeneTrees
+    data: Loci
     species: Species | None = None
     notes: tuple[str, ...] = ()
 
     @property
     def facts(self) -> dict[str, Fact | str]:
         """The counts; "read" has them in words."""
-        loci, labels = self.trees.loci, len(self.trees.labels)
+        loci, labels = self.data.loci, len(self.data.labels)
         facts: dict[str, Fact | str] = {"loci": Fact(loci), "individuals": Fact(labels)}
         facts["read"] = f"{counted(loci, 'locus', 'loci')} of {counted(labels, 'individual')}"
         if self.species:
@@ -52,18 +66,23 @@ class Summary:
 
     def table(self) -> Table:
         """The counts, then the reader's notes."""
-        trees, tips = self.trees, np.diff(self.trees.offsets)
-        each = f"{tips.min():,}" + (f" to {tips.max():,}" if tips.max() > tips.min() else "")
-        samples = f", with {trees.samples:,} samples of each posterior" if trees.samples > 1 else ""
-        rows = [("From", self.source), ("Loci", f"{trees.loci:,}{samples}")]
+        data = self.data
+        if isinstance(data, Alignments):
+            detail = f" alignments of {_range(np.array([bases.shape[1] for bases in data.bases]))} sites"
+        else:
+            detail = f", with {data.samples:,} sampled trees each" * (data.samples > 1)
+            detail += ", without branch lengths" * (not data.has_lengths)
         species = f" in {len(self.species.loci):,} species" if self.species else ""
-        rows.append(("Individuals", f"{len(trees.labels):,}{species}; {each} tips a tree"))
+        rows = [
+            ("From", self.source),
+            ("Loci", f"{data.loci:,}{detail}"),
+            ("Individuals", f"{len(data.labels):,}{species}; {_range(_samples(data)[1])} per locus"),
+        ]
         if self.species:
-            absent = trees.loci - self.species.loci
-            words = f"a species is absent from a locus in {absent.sum():,} of {trees.loci * len(absent):,} cases"
-            rows.append(
-                ("Missing", f"{self.facts['missing']}: {words}" if absent.any() else "no locus lacks a species")
-            )
+            absent = data.loci - self.species.loci
+            words = f"a species is absent from a locus in {absent.sum():,} of {data.loci * len(absent):,} cases"
+            missing = f"{self.facts['missing']}: {words}" if absent.any() else "no locus lacks a species"
+            rows.append(("Missing", missing))
         return Table("read", "What was read", (), [*rows, *(("Note", note) for note in self.notes)])
 
     def by_species(self) -> list[Table]:
@@ -71,10 +90,10 @@ class Summary:
         if not self.species:
             return []
         names, labels = self.species.assignment.names, defaultdict(list)
-        for label, name in zip(self.trees.labels, self.species.assignment.species, strict=True):
+        for label, name in zip(self.data.labels, self.species.assignment.species, strict=True):
             labels[name].append(label)
         rows: list[list[str | float]] = [
-            [shorten(name, 80), len(labels[name]), listed(sorted(labels[name])), loci, self.trees.loci - loci]
+            [Shortened(name, 80), len(labels[name]), listed(sorted(labels[name])), loci, self.data.loci - loci]
             for name, loci in zip(names[:MOST_NAMES], self.species.loci.tolist(), strict=False)
         ]
         title = "The species" if len(names) <= MOST_NAMES else f"The first {MOST_NAMES} species"
