@@ -12,8 +12,6 @@ from typing import Any
 
 from markupsafe import Markup, escape
 
-from iglass_core.reading.sources import counted  # noqa: F401
-
 ASSETS = Path(str(resources.files("iglass.assets")))
 GLOSSARY: dict[str, str] = tomllib.loads((ASSETS / "glossary.toml").read_text("utf-8"))
 
