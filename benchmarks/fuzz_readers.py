@@ -4,6 +4,7 @@ pip install atheris
 python -m benchmarks.fuzz_readers -max_total_time=300
 """
 
+import contextlib
 import json
 import sys
 import tempfile
@@ -19,6 +20,7 @@ SEEDS = {
     1: ["species:\n  A: a1, A\n  B: b1,c1\n", "Title\nspecies;x;individual\nA;1;a1\nB;2;b1\nC;3;c1\nA;4;A"],
     2: ["locus,rate,inheritance\n1,1.5,X\n2,NA,mtDNA", "Title\n1\t0,5\tY\n2\t2\n", "rate\n1\n2"],
     3: ["((A:1[&size=2],'B b':1)[&x=1,size=0.1]:2,C:3);"],
+    4: ["(D,((A,B)'[pp1=0.9;q1=0.6]':NaN,C):0.0);"],
 }
 
 
@@ -27,7 +29,7 @@ def read(data: bytes) -> None:
     from iglass_core import reading
     from iglass_core.species_tree import SpeciesTree
 
-    choice, data = data[0] % 4, data[1:]
+    choice, data = data[0] % 5, data[1:]
     if choice == 0:
         trees = reading.parse_gene_trees(data, max_bytes=10**6)
         last = np.isinf(trees.gaps)
@@ -39,22 +41,20 @@ def read(data: bytes) -> None:
         assert list(species) == LABELS and all(species.values())
     elif choice == 2:
         assert (reading.locus_information(reading.parse_gene_trees("(A:1,B:1);" * 2), data).rates > 0).all()
+    elif choice == 4:
+        tree = reading.read_topology(data)
+        nodes = len(tree.labels) + len(tree.children)
+        assert sorted(child for children in tree.children for child in children) == list(range(nodes - 1))
     else:
         assert SpeciesTree.from_newick(data.decode(errors="replace")).newick().endswith(";")
 
 
 def attempt(data: bytes) -> None:
-    """Fail unless `data` is read, or refused by the project's own code in so many words."""
-    try:
+    """Fail unless `data` is read, or refused as the user's mistake."""
+    from iglass_core._support.checks import InputError
+
+    with contextlib.suppress(InputError):
         read(data or b"\0")
-    except ValueError as error:
-        last = error.__traceback__
-        while last and last.tb_next:
-            last = last.tb_next
-        assert last
-        lines = Path(last.tb_frame.f_code.co_filename).read_text(encoding="utf-8").splitlines()
-        if "iglass_core" not in last.tb_frame.f_code.co_filename or "raise " not in lines[last.tb_lineno - 1]:
-            raise
 
 
 def main() -> None:
@@ -66,6 +66,8 @@ def main() -> None:
     cases = json.loads(CASES.read_text(encoding="utf-8"))
     seeds = [(choice, text) for choice, texts in SEEDS.items() for text in texts]
     seeds += [(0, case["trees"]) for case in cases] + [(1, case["map"] + "A A") for case in cases if "map" in case]
+    reports = json.loads(CASES.with_name("reports.json").read_text(encoding="utf-8"))
+    seeds += [(choice, text) for case in reports for text in case["files"].values() for choice in (0, 1)]
     corpus = Path(tempfile.mkdtemp(prefix="iglass-fuzz-"))
     for number, (choice, text) in enumerate(seeds):
         (corpus / str(number)).write_bytes(bytes([choice]) + text.encode())

@@ -1,4 +1,9 @@
+import re
+
+import pytest
 from playwright.sync_api import expect
+
+from iglass.views.pages.trees import examples
 
 WRITTEN = """
 window.written = new Set()
@@ -30,8 +35,33 @@ def test_files_larger_than_a_websocket_message_arrive_whole(visit):
     expect(tab.page.locator(".alarm")).to_be_hidden()
 
 
-def test_one_click_sends_a_split_to_the_sliders(visit):
-    tab = visit("view=trees")
-    tab.page.get_by_role("button", name="to the sliders").first.click()
-    expect(tab.page.locator("#set-L")).to_have_value("10")
+def drop(tab, name, content):
+    tab.page.locator("#set-files").set_input_files({"name": name, "mimeType": "text/plain", "buffer": content})
+
+
+def test_a_split_sent_to_the_sliders_is_corrected_to_its_own_date(visit):
+    tab = visit().go("trees").choose("example", "many")
+    date = float(re.search(r"is at ([\d.]+)", tab.sentence)[1])
+    tab.page.get_by_role("button", name="to the sliders").click()
     expect(tab.page.locator("h1")).to_contain_text("GLASS time")
+    assert tab.settle().boxes("L", "units") == ["300", "substitutions"]
+    assert float(re.search(r"corrects to ([\d.]+)", tab.sentence)[1]) == pytest.approx(date, rel=1e-3)
+
+
+def test_from_unrooted_trees_to_years(visit):
+    tab = visit().go("trees")
+    drop(tab, "loci.treefile", examples.content("unrooted"))
+    expect(tab.page.locator(".sentence")).to_contain_text("needs an outgroup", timeout=120_000)
+    assert tab.press("Root on O").boxes("outgroup") == ["O"]
+    assert "million years" in tab.choose("ages", "years").type("generation_time", "20").sentence
+    expect(tab.page.get_by_role("columnheader", name="Ancestor's Nₑ")).to_be_attached()
+
+
+def test_from_alignments_to_the_concatenation_ranking(visit):
+    tab = visit().go("trees")
+    drop(tab, "loci.phy", examples.content("alignments"))
+    expect(tab.page.locator(".sentence")).to_contain_text("likelihood", timeout=120_000)
+    assert "concatenation gives" in tab.go("trees", "methods").sentence
+    tab.press("Open this tree in the concatenation ranking")
+    expect(tab.page.locator("#show-ranking")).to_have_attribute("aria-current", re.compile("."))
+    assert tab.settle().boxes("tree")[0].startswith("(((A:1.")

@@ -106,7 +106,7 @@ def test_a_split_by_hand():
 def test_the_correction_view_gives_the_date_that_was_sent(address, node):
     scene = scene_of(address=f"{address}&node={node}&generation_time=25")
     (action,) = scene.actions
-    unit = 1e6 if "millions" in scene.facts["time"].unit else 1
+    unit = 1e6 if "million" in scene.facts["time"].unit else 1
     assert action.view == "correction"
     assert after(action).facts["estimate"].value == pytest.approx(unit * scene.facts["time"].value, rel=1e-3)
 
@@ -144,7 +144,7 @@ def test_the_drawn_tree_and_its_table_are_those_of_infer(address, options):
     figure = scene_of(address=address).figures[0]
     assert set(layer(figure, METHOD_NAMES[result.method]).columns["x1"]) == set(result.tree.times)
     assert set(layer(figure, "GLASS").columns["x1"]) == (set(result.glass_tree.times) if result.from_minima else set())
-    assert set(layer(figure, "true date").columns["x"].round(9)) == {0.0015, 0.00275, 0.004, 0.0055, 0.008}
+    assert set(layer(figure, "true date").columns["x0"].round(9)) == {0.0015, 0.00275, 0.004, 0.0055, 0.008}
     bars = layer(figure, "95% interval").columns
     assert list(zip(bars["x0"], bars["x1"], strict=True)) == [node.interval for node in result.nodes if node.interval]
     assert figure.data["time (substitutions per site)"].tolist() == list(result.tree.times)
@@ -195,7 +195,8 @@ def test_a_refusal_that_asks_for_an_outgroup_is_answered_with_one_click():
     scene = scene_of(unrooted)
     assert words(scene).startswith("Read 200 loci of 14 individuals in 7 species, but")
     assert [row[0] for row in table(scene, "species").rows] == list("ABCDEFO")
-    assert scene.actions[0].label == "Root on O"
+    assert table(scene, "species").rows[-1][1].changes == scene.actions[0].changes == {inputs.OUTGROUP: "O"}
+    assert ("“Outgroup”" in words(scene), "--" in words(scene)) == (True, False)
     send(visitor, {"action": "Root on O"})
     assert download(visitor, "newick") == infer(parse_gene_trees(unrooted), outgroup="O").newick + "\n"
 
@@ -217,7 +218,7 @@ def test_the_visitors_species_tree_is_dated():
     [
         ("ages=calibration", {"calibrate": "A,C=6.5"}, "the calibration's unit", 1),
         ("ages=generations&mutation_rate=1e-7", {"mutation_rate": 1e-7}, "generations", 1),
-        ("ages=years&generation_time=25", {"mutation_rate": 1e-8, "generation_time": 25}, "millions of years", 1e-6),
+        ("ages=years&generation_time=25", {"mutation_rate": 1e-8, "generation_time": 25}, "million years", 1e-6),
     ],
 )
 def test_ages_are_drawn_and_listed(address, options, unit, factor):
@@ -240,7 +241,14 @@ def test_alignments_are_dated_as_the_library_dates_them():
         scene_of(FILES=(("loci.phy", content), ("genes.tre", THREE.encode())))
 
 
-def test_concatenation_is_dates_the_genes_and_the_minima_are_too_young():
+def test_one_long_alignment_is_not_taken_for_one_locus_until_the_visitor_says_so():
+    fasta = f">A\n{'ACGT' * 2000}\n>B\n{'ACGT' * 1950 + 'ACGA' * 50}\n"
+    with pytest.raises(ValueError, match=r"partitions \(“Trees or alignments”\).*“One long locus”"):
+        scene_of(fasta)
+    assert scene_of(fasta, "one_locus=1").facts["loci"].value == 1
+
+
+def test_concatenation_dates_the_genes_and_the_minima_are_too_young():
     scene = scene_of(address="show=methods")
     data = scene.figures[0].data
     true, fitted, joined, glass, corrected = (
@@ -251,7 +259,7 @@ def test_concatenation_is_dates_the_genes_and_the_minima_are_too_young():
     genes = simulate_gene_trees(SpeciesTree.from_newick(examples.EXAMPLES["alignments"].newick), 2, 200, 1)
     assert joined[-1] == pytest.approx(mean_time(genes, "1^A", "1^F") * examples.THETA / 2, rel=0.05)
     assert (joined > true + examples.THETA / 4).all()
-    assert (corrected <= glass).all() and (glass < 0.5 * true).all()
+    assert (corrected <= glass).all() and (glass < 0.8 * true).all()
     assert "no branches in the anomaly zone" in words(scene)
 
 

@@ -129,8 +129,7 @@ def figure(
 ) -> f.Figure:
     """The dated tree with its intervals and support, over the GLASS tree if the minima were used.
 
-    `truth` gives the true time of each clade, in the input's units. With the index of a `chosen` split, that split is
-    ringed and all are numbered from 1.
+    `truth` gives the true time of each clade, in the input's units. The split with the index `chosen` is ringed.
     """
     timeline = timeline or Timeline.of(result)
     n, table, drawn = len(result.species), data(result, timeline), _laid_out(result, timeline)
@@ -167,11 +166,11 @@ def figure(
             drawn.strokes(color, METHOD_NAMES[result.method], dated, dash="dashed" if color != "exact" else "solid"),
             drawn.other_strokes("muted", dated, dash="dotted", width=2),
             _flow_arrows(drawn, table["gene flow"].astype(bool), span),
-            f.points(true[told], y[told], "a", "true date", marker="triangle", size=12),
+            f.segments(true[told], y[told] - 2 * shift, true[told], y[told] + 2 * shift, "a", "true date", width=2),
             f.points(x[dated], y[dated], color, tips=tips[dated].tolist(), size=7),
             f.points(x[~dated], y[~dated], "muted", "undated", tips[~dated].tolist(), marker="diamond", size=13),
             f.points(x[ringed], y[ringed], "ink", tips=tips[ringed].tolist(), marker="ring", size=17, width=2),
-            *_node_labels(result, x / span, drawn, shift, chosen),
+            _support_labels(result, x / span, drawn, shift, chosen),
         ],
         data=table,
         alt=f"A tree of {n:,} species with its root at the left. Bars show the 95% intervals of the splits' dates.",
@@ -219,26 +218,20 @@ def _flow_arrows(drawn: _Drawn, flowing: Flags, span: float) -> f.Layer:
     return f.segments(x, starts, [x, x - wide, x + wide, x - wide, x + wide], ends, "b", "gene flow", width=2.5)
 
 
-def _node_labels(result: Inference, across: Floats, drawn: _Drawn, gap: float, chosen: int | None) -> list[f.Layer]:
-    """Support over the branch that leads to each split, and the split's number under it. `across` runs from 0 to 1."""
+def _support_labels(result: Inference, across: Floats, drawn: _Drawn, gap: float, chosen: int | None) -> f.Layer:
+    """Each split's support, over the branch that leads to it. `across` is its x as a share of the axis."""
     n = len(result.species)
     x, y = drawn.x[n:], drawn.y[n:]
-    roomy = _with_room(across, y, [] if chosen is None else [chosen])
-    supported = np.flatnonzero(roomy & [node.support is not None for node in result.nodes])
-    numbered = np.flatnonzero(roomy & (chosen is not None))
-    supports = [support_text(result.nodes[k]) for k in supported]
-    return [
-        f.text(x[supported], y[supported] - gap / 2, supports, anchor="above left", size=13),
-        f.text(
-            x[numbered], y[numbered] + gap / 2, [f"#{k + 1}" for k in numbered], "muted", anchor="below left", size=12
-        ),
-    ]
+    known = np.flatnonzero([node.support is not None for node in result.nodes])
+    shown = known[_with_room(across[known], y[known], n, np.flatnonzero(known == chosen).tolist())]
+    return f.text(
+        x[shown], y[shown] - gap / 2, [support_text(result.nodes[k]) for k in shown], anchor="above left", size=13
+    )
 
 
-def _with_room(x: Floats, y: Floats, first: list[int]) -> Flags:
-    """The splits, `first` and then from the root down, whose labels do not overlap; x is a share of the axis."""
-    n = len(x) + 1
-    apart = 0.7 * max(min(n / NAMES_A_SCREEN, 1), n / MOST_NAMES)
+def _with_room(x: Floats, y: Floats, n: int, first: list[int]) -> Flags:
+    """The splits, `first` and then from the root down, whose labels do not overlap in a tree of `n` species."""
+    apart = 0.8 * max(min(n / NAMES_A_SCREEN, 1), n / MOST_NAMES)
     shown = np.zeros(len(x), dtype=bool)
     for k in [*first, *reversed(range(len(x)))]:
         shown[k] |= not (shown & (abs(x - x[k]) < 0.05) & (abs(y - y[k]) < apart)).any()

@@ -47,16 +47,21 @@ def digits(interval: Interval) -> int:
     return next((count for count in range(4, 10) if number(low, count) != number(high, count)), 10)
 
 
+def rounded(value: float, interval: Interval) -> float:
+    """`value` to the digits that its interval justifies, also before the decimal point."""
+    return float(f"{value:.{digits(interval)}g}")
+
+
 def interval_text(interval: Interval) -> str:
     """Such as "0.12 to 0.34"."""
-    return " to ".join(number(end, digits(interval)) for end in interval) if interval else "none"
+    return " to ".join(number(rounded(end, interval), digits(interval)) for end in interval) if interval else "none"
 
 
 def estimate_text(value: float | None, interval: Interval, missing: str = "unknown") -> str:
     """Such as "0.2 (0.12 to 0.34)"."""
     if value is None:
         return missing
-    return number(value, digits(interval)) + (f" ({interval_text(interval)})" if interval else "")
+    return number(rounded(value, interval), digits(interval)) + (f" ({interval_text(interval)})" if interval else "")
 
 
 def support_text(node: Node) -> str:
@@ -88,7 +93,7 @@ class Timeline:
             return cls(PER_SITE if per_site or result.per_site else "the gene trees' units")
         age, time = max(aged)
         if result.age_unit in ("years", "generations") and age >= 1e6:
-            return cls(f"millions of {result.age_unit}", 1e-6 * age / time, 1e-6)
+            return cls(f"million {result.age_unit}", 1e-6 * age / time, 1e-6)
         return cls(result.age_unit, age / time, 1.0)
 
     @property

@@ -41,7 +41,7 @@ TYPED = Text(
 )
 AGAINST = Choice("against", "Against", "loci", {"loci": "loci", "lineages": "lineages per species"})
 SETS = Count("sets", "Data sets", 1000, 20, 50_000, whole_stops(20, 50_000), hint="per point")
-NODE = Count("node", "Node", 0, 0, MAX_SPECIES - 1, hint="0 is the mean of all")
+NODE = Count("node", "Node", 0, 0, MAX_SPECIES - 1, hint="0 for all")
 ESTIMATED = Choice("trees", "Gene trees", "true", {"true": "true", "estimated": "estimated from sequences"})
 SITES = Count(
     "sites",

@@ -33,6 +33,7 @@ class Analysis:
     fixes: tuple[Action, ...]
     result: Inference | None = None
     refusal: str = ""
+    unrooted: bool = False  # whether the refusal asks for an outgroup
 
     @property
     def how(self) -> str:
@@ -53,7 +54,8 @@ class Analysis:
     @property
     def notes(self) -> list[str]:
         """The result's notes, but for those that the summary has."""
-        return [note for note in self.result.notes if note not in self.summary.notes] if self.result else []
+        notes = self.result.notes if self.result else ()
+        return [inputs.for_the_page(note) for note in notes if note not in self.summary.notes]
 
     def true_time(self, node: Node) -> float | None:
         """The time of this split in the example's species tree, if it is there."""
@@ -96,9 +98,9 @@ def _infer(*data: Any, **options: Any) -> Inference | _Unrooted:
         return _Unrooted(str(error), error.candidates)
 
 
-def _read(files: tuple[Upload, ...], each_tree: str, report: Callable[[float], None]) -> Loci:
+def _read(files: tuple[Upload, ...], each_tree: str, one_locus: bool, report: Callable[[float], None]) -> Loci:
     if kind_of(files, inputs.MAX_BYTES) != "trees":
-        return read_alignments(files, one_locus=each_tree == "locus", max_bytes=inputs.MAX_BYTES, progress=report)
+        return read_alignments(files, one_locus=one_locus, max_bytes=inputs.MAX_BYTES, progress=report)
     kind = None if each_tree == "auto" else each_tree
     return read_gene_trees(files, each_tree=kind, max_bytes=inputs.MAX_BYTES, progress=report)
 
@@ -116,9 +118,13 @@ def _analyse(settings: Settings) -> Generator[Scene, None, Analysis]:
         source = listed((file.name for file in files), 3)
         each_tree, split = settings[inputs.EACH_TREE], settings[inputs.SPLIT] or None
 
-    reading = remembered(settings, "data", (files, each_tree), lambda report: _read(files, each_tree, report))
+    given = files, each_tree, not example and settings[inputs.ONE_LOCUS]
+    reading = remembered(settings, "data", given, lambda report: _read(*given, report))
     count = {"files": counted(len(files), "file")}
-    data = yield from _showing(reading, lambda share: Scene("Reading {files}…", count, progress=_READING * share))
+    try:
+        data = yield from _showing(reading, lambda share: Scene("Reading {files}…", count, progress=_READING * share))
+    except InputError as error:
+        raise InputError(inputs.for_the_page(str(error))) from None
 
     summary, refusal = Summary(source, data, notes=(*notes, *data.notes)), ""
     outcome: Inference | _Unrooted | None = None
@@ -141,8 +147,8 @@ def _analyse(settings: Settings) -> Generator[Scene, None, Analysis]:
         refusal = str(error)
     fixes = tuple(_fixes(settings, summary, not (species or split), outcome))
     if isinstance(outcome, _Unrooted):
-        return Analysis(summary, example, fixes, refusal=outcome.message)
-    return Analysis(summary, example, fixes, outcome, refusal)
+        return Analysis(summary, example, fixes, refusal=inputs.for_the_page(outcome.message), unrooted=True)
+    return Analysis(summary, example, fixes, outcome, inputs.for_the_page(refusal))
 
 
 def scenes(settings: Settings, answer: Callable[[Analysis, Inference], Scene]) -> Iterator[Scene]:
@@ -153,9 +159,11 @@ def scenes(settings: Settings, answer: Callable[[Analysis, Inference], Scene]) -
         yield answer(analysis, analysis.result)
     else:
         yield Scene(
-            "Read {read}, but cannot date them: {refusal}",
+            "Read {read}, but cannot date them: {refusal}"
+            + " A deep branch may only be a fast lineage, so choose from what you know."
+            * (len(analysis.fixes) > 1 and analysis.unrooted),
             {**summary.facts, "refusal": analysis.refusal},
-            tables=[summary.table(), *summary.by_species()],
+            tables=[*summary.by_species(analysis.unrooted), summary.table()],
             actions=analysis.fixes,
         )
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from iglass_core._support.checks import InputError
-from iglass_core.concatenation.anomaly import anomaly_boundary, anomaly_threshold
+from iglass_core.concatenation.anomaly import anomaly_boundary
 from iglass_core.inference import Inference
 from iglass_core.inference.report.fitted import BranchPair, branch_pairs, fitted_tree
 from iglass_core.reading.sources import counted
@@ -109,7 +109,7 @@ def _zone_figure(result: Inference, pairs: list[BranchPair]) -> f.Figure:
     inside = data["in the anomaly zone"].astype(bool)
     tips = np.array([f"Above {split_name(result, p.split)}\nx = {number(p.x)}, y = {number(p.y)}" for p in pairs])
     low, high = 0.8 * _SHORTEST, 2 * max(x.max(), y.max(), 5)
-    edge = np.geomspace(low, anomaly_threshold(), 200)
+    edge = np.geomspace(low, 1, 400)
     ticks = {10.0**power: number(10.0**power) for power in range(-3, 7)}
     return f.Figure(
         "zone",

@@ -17,9 +17,9 @@ from ...kit.sliders import TAU
 from ...kit.text import Fact, number
 from ...shapes import dated_tree
 from ...shapes.dated_tree import MOST_NAMES, NAMES_A_SCREEN
-from ...shapes.split_words import METHOD_NAMES, Timeline, digits, interval_text, split_name
+from ...shapes.split_words import METHOD_NAMES, Timeline, digits, interval_text, rounded, split_name
 from .analysis import CONTROLS, Analysis, scenes
-from .inputs import METHOD, NODE
+from .inputs import AGES, CALIBRATION, METHOD, NODE
 from .sending import to_sliders
 from .tables import all_splits, one_split
 
@@ -86,7 +86,9 @@ def _telling(result: Inference) -> int:
 def _verdict(result: Inference, chosen: int, asked: bool) -> str:
     """The one thing to know about how the date came about."""
     if result.nodes[chosen].gene_flow:
-        return "Genes flowed after this split" + (", so this date is too young." if result.from_minima else ".")
+        return "The loci point to gene flow after this split" + (
+            ", so this date is too young." if result.from_minima else "."
+        )
     if result.method == "glass":
         return "GLASS times are not corrected for the overshoot."
     if asked and result.from_minima and not all(check.passed for check in result.checks):
@@ -94,7 +96,7 @@ def _verdict(result: Inference, chosen: int, asked: bool) -> str:
     if result.outliers:
         return "An outlier, {outliers}, " + ("was left in." if asked and result.from_minima else "was left out.")
     if flowing := sum(node.gene_flow for node in result.nodes):
-        return f"There is gene flow after {counted(flowing, 'other split')}."
+        return f"The loci point to gene flow after {counted(flowing, 'other split')}."
     if result.method == "topology":
         return "The gene trees have no branch lengths, so there is only a topology with its support."
     return "The method is {method}" + ("." if result.clock else ", without a clock.")
@@ -117,6 +119,9 @@ def _facts(analysis: Analysis, result: Inference, chosen: int) -> dict[str, Fact
     numbers = {name: timeline.length(value) for name, value in lengths.items()}
     numbers |= {"low": low, "high": high, "tau": node.tau, "support": node.support}
     time, outliers = timeline.time(node), result.outliers
+    if time is not None and time >= 1000:  # a fact shows every digit before the decimal point
+        time = rounded(time, interval)
+        numbers |= {"low": low and rounded(low, interval), "high": high and rounded(high, interval)}
     return {
         **analysis.summary.facts,
         **{name: Fact(math.nan if value is None else value, digits=places) for name, value in numbers.items()},
@@ -133,6 +138,7 @@ def _facts(analysis: Analysis, result: Inference, chosen: int) -> dict[str, Fact
 
 def draw(settings: Settings) -> Iterator[Scene]:
     wanted, asked = settings[NODE], settings[METHOD] != "auto"
+    uncalibrated = settings[AGES] == "calibration" and not settings[CALIBRATION].strip()
 
     def answer(analysis: Analysis, result: Inference) -> Scene:
         summary, example, timeline = analysis.summary, analysis.example, analysis.timeline
@@ -148,7 +154,8 @@ def draw(settings: Settings) -> Iterator[Scene]:
         layout, screens = _layout(result, chosen if wanted else None, len(figures) > 1)
         send = to_sliders(f"Send split {chosen + 1} to the sliders", result, node, analysis.per_site)
         return Scene(
-            f"Read {{read}}. Split {{split}} {date}. {_verdict(result, chosen, asked)}",
+            f"Read {{read}}. Split {{split}} {date}. {_verdict(result, chosen, asked)}"
+            + " For ages, type two species and the age of their split under “Calibration”." * uncalibrated,
             _facts(analysis, result, chosen),
             figures,
             tables=[

@@ -132,7 +132,7 @@ EXAMPLES = {
         _WITH_OUTGROUP,
         outgroup="O",
     ),
-    "alignments": Example("alignments", f"alignments of {SITES} sites each", _sequences, 200, 2, suffix="phy"),
+    "alignments": Example("alignments", f"alignments of {SITES} sites each", _sequences, 200, 2, _DEEP, suffix="phy"),
 }
 
 

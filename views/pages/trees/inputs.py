@@ -1,5 +1,6 @@
 """The controls that give the data and the options of `iglass infer`."""
 
+import re
 from typing import Any
 
 from iglass_core._support.checks import InputError
@@ -7,7 +8,7 @@ from iglass_core.inference import ALIGNMENT_METHODS
 from iglass_core.inference.methods import CLUSTERED
 from iglass_core.reading import Upload as File
 
-from ...kit.controls import Choice, Count, Number, Settings, Switch, Text, Upload
+from ...kit.controls import Choice, Control, Count, Number, Settings, Switch, Text, Upload
 from ...kit.sliders import THETA
 from ...shapes.split_words import METHOD_NAMES
 from . import examples
@@ -95,12 +96,45 @@ EACH_TREE = Choice(
     {"auto": "what its file shows", "locus": "a locus", "sample": "a posterior sample"},
     more=True,
 )
+ONE_LOCUS = Switch("one_locus", "One long locus", hint="not a concatenation", more=True)
 NON_CLOCK = Switch("non_clock", "No clock", hint="do not assume equal rates", more=True)
 KNOWN_THETA = Switch("known_theta", "θ is known", hint="from its slider", more=True)
 NODE = Count("node", "Look at split", 0, 0, 5000, hint="0 chooses one for you", more=True)
 
 INPUTS = (EXAMPLE, FILES, PASTED, MAP, OUTGROUP, AGES, CALIBRATION, MUTATION_RATE, GENERATION_TIME, METHOD, CLUSTERING)
-OPTIONS = (SPECIES_TREE, PASTED_TREE, KNOWN_THETA, NON_CLOCK, SPLIT, PASTED_MAP, TABLE, PASTED_TABLE, EACH_TREE)
+READING = (SPLIT, PASTED_MAP, TABLE, PASTED_TABLE, EACH_TREE, ONE_LOCUS)
+OPTIONS = (SPECIES_TREE, PASTED_TREE, KNOWN_THETA, NON_CLOCK, *READING)
+
+
+_FLAGS: dict[str, Control] = {
+    "--outgroup": OUTGROUP,
+    "--species-tree": SPECIES_TREE,
+    "--calibrate": CALIBRATION,
+    "--mutation-rate": MUTATION_RATE,
+    "--generation-time": GENERATION_TIME,
+    "--method": METHOD,
+    "--map": MAP,
+    "--split": SPLIT,
+    "--loci": TABLE,
+    "--each-tree": EACH_TREE,
+    "--one-locus": ONE_LOCUS,
+    "--partitions": FILES,
+    "--non-clock": NON_CLOCK,
+    "--theta": KNOWN_THETA,
+}
+_FLAG = re.compile(r"(?<![\w-])(--each-tree (?:locus|sample)|--[a-z-]+)(?: FILE)?")
+
+
+def for_the_page(message: str) -> str:
+    """A note or a refusal with the page's controls in place of the command's options."""
+
+    def control(match: re.Match[str]) -> str:
+        flag, _, value = match[1].partition(" ")
+        if flag not in _FLAGS:
+            return match[0]
+        return f"“{_FLAGS[flag].label} {EACH_TREE.options[value]}”" if value else f"“{_FLAGS[flag].label}”"
+
+    return _FLAG.sub(control, message)
 
 
 def example_of(settings: Settings) -> examples.Example | None:

@@ -11,9 +11,10 @@ from iglass_core.reading.sources import counted, listed
 from iglass_core.trees import GeneTrees
 
 from ...kit.figures import Shortened
-from ...kit.scene import Table
+from ...kit.scene import Action, Cell, Table
 from ...kit.text import Fact
 from ...shapes.dated_tree import MOST_NAMES
+from .inputs import OUTGROUP, for_the_page
 
 Loci = GeneTrees | Alignments
 
@@ -83,18 +84,23 @@ class Summary:
             words = f"a species is absent from a locus in {absent.sum():,} of {data.loci * len(absent):,} cases"
             missing = f"{self.facts['missing']}: {words}" if absent.any() else "no locus lacks a species"
             rows.append(("Missing", missing))
-        return Table("read", "What was read", (), [*rows, *(("Note", note) for note in self.notes)])
+        return Table("read", "What was read", (), [*rows, *(("Note", for_the_page(note)) for note in self.notes)])
 
-    def by_species(self) -> list[Table]:
-        """Each species with its labels, so that a wrong map is seen."""
+    def by_species(self, rooting: bool = False) -> list[Table]:
+        """Each species with its labels, so that a wrong map is seen. With `rooting`, each can be made the outgroup."""
         if not self.species:
             return []
         names, labels = self.species.assignment.names, defaultdict(list)
         for label, name in zip(self.data.labels, self.species.assignment.species, strict=True):
             labels[name].append(label)
-        rows: list[list[str | float]] = [
+        rows: list[list[Cell]] = [
             [Shortened(name, 80), len(labels[name]), listed(sorted(labels[name])), loci, self.data.loci - loci]
             for name, loci in zip(names[:MOST_NAMES], self.species.loci.tolist(), strict=False)
         ]
         title = "The species" if len(names) <= MOST_NAMES else f"The first {MOST_NAMES} species"
-        return [Table("species", title, ("Species", "Individuals", "Labels", "Loci with it", "Loci without"), rows)]
+        header = ["Species", "Individuals", "Labels", "Loci with it", "Loci without"]
+        if rooting:
+            header.insert(1, "Outgroup")
+            for name, row in zip(names, rows, strict=False):
+                row.insert(1, Action("Root here", {OUTGROUP: name}))
+        return [Table("species", title, header, rows)]

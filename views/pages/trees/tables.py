@@ -18,7 +18,7 @@ def _columns(analysis: Analysis, result: Inference) -> dict[str, Callable[[Node]
     timeline = analysis.timeline
 
     def length(value: float | None, missing: str = "none") -> str:
-        return missing if value is None else number(value * timeline.factor, 4)
+        return missing if value is None else number(float(f"{value * timeline.factor:.4g}"), 4)
 
     def size(node: Node) -> str:
         return estimate_text(node.theta, node.theta_interval)
