@@ -19,8 +19,6 @@ from ..topology.rooting import deepest_branches
 from .fit import Fit, fit_likelihood
 from .sequences.comparing import Comparison
 
-_DOUBTED_CLOCK = 0.05
-"""Below this p-value of the clock, the dates allow for unequal rates among lineages."""
 _ROUGH_CLOCK = 0.2
 """Enough real loci reject any clock. While the lineages' rates vary by less than this, it may still place the root."""
 _ROUGH_ROOT = "The root is on the deepest branch, but the clock holds only roughly. An outgroup would make sure of it."
@@ -54,7 +52,7 @@ class SequenceAnalysis(Analysis):
         return RootedTree(branches, by_clock=True) if holds and len(branches.tested) else rooted
 
     def _doubts_clock(self, branches: Branches) -> bool:
-        return self.non_clock or branches.p_value < _DOUBTED_CLOCK
+        return self.non_clock or not branches.clock
 
     @lazy
     def _uneven_rates(self) -> LineageRates | None:

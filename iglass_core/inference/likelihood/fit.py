@@ -26,7 +26,7 @@ from .widening import widened
 MAX_SPECIES = 300
 FLOW_LEVEL = 0.01
 """A split has gene flow if its p-value is below this."""
-_TOO_CLOSE = math.log(100)  # a locus that gene flow makes this much likelier would set the date by itself
+_RESCUE = math.log(20)  # by which gene flow must raise the likelihood of a triplet that is otherwise impossible
 
 Flags = NDArray[np.bool_]
 
@@ -197,8 +197,8 @@ def _too_close(kernels: list[Kernel], model: Model, loose: Evaluation) -> Flags:
     """The loci that need gene flow where `model` has none: contaminants, and migrants too few for the test."""
     needy, triplets = np.zeros((2, len(loose.by_locus)))
     for kernel, with_flow in zip(kernels, loose.by_triplet, strict=True):
-        gains, locus = with_flow - kernel.scores(model, derivatives=False).log_likelihood, kernel.triplets.locus
-        needy += np.bincount(locus, gains > _TOO_CLOSE, len(needy))
+        without, locus = kernel.scores(model, derivatives=False).log_likelihood, kernel.triplets.locus
+        needy += np.bincount(locus, (without < math.log(2 * kernel.stray)) & (with_flow - without > _RESCUE), len(needy))
         triplets = np.maximum(triplets, np.bincount(locus, minlength=len(needy)))
     close = needy >= np.clip(triplets, 1, 2)
     return close & (close.mean() < 0.1)

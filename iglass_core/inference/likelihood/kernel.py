@@ -84,6 +84,7 @@ class Kernel:
         self.ratios = _Grid.over(0, 1, 1 / math.ceil(1 / (_SPACING * noise)) + 1e-9)
         self.shapes = self._shapes(counts)
         self.stray = 0.0
+        """A floor under each likelihood, set at the first evaluation, so that no impossible triplet sets a date."""
 
     def leave_out(self, loci: np.ndarray) -> None:
         """Give no weight to the loci that are flagged."""
