@@ -19,6 +19,8 @@ from ..topology.rooting import deepest_branches
 from .fit import Fit, fit_likelihood
 from .sequences.comparing import Comparison
 
+_AS_ZERO = 0.08
+"""A quantile never reaches 0. One below this share of the mean shows a posterior that runs right up to 0."""
 _ROUGH_CLOCK = 0.2
 """Enough real loci reject any clock. While the lineages' rates vary by less than this, it may still place the root."""
 _ROUGH_ROOT = "The root is on the deepest branch, but the clock holds only roughly. An outgroup would make sure of it."
@@ -92,7 +94,7 @@ def _dates(tree: Hierarchy, fit: Fit, rates: LineageRates | None, known_size: fl
     size = np.where(dated, known_size or fit.sizes, np.nan)
     return Dates(
         Hierarchy(tree.order, tree.between, fit.times[None]),
-        np.minimum(low, fit.times)[None],
+        np.where(low < _AS_ZERO * fit.times, 0, np.minimum(low, fit.times))[None],
         np.where(dated, np.maximum(high, fit.times), np.nan)[None],
         size[None],
         exact=np.zeros((1, len(dated)), dtype=bool),

@@ -3,20 +3,22 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..._support.checks import Floats, InputError, Ints
 from ...trees import SIZE_FACTORS
+from . import flow
 from .branching import Branching
 from .kernel import Kernel
 from .parameters import Coordinates, Model
 from .posterior import NormalLikelihood, draw
 from .recombination import Recombination, measure_recombination
 from .replicates import calibrate
-from .scoring import Evaluation, climb, in_coordinates
-from .screening import first_guess, node_heights, too_distant
+from .scoring import climb
+from .screening import first_guess, node_heights, quantiles, too_distant
 from .sequences.comparing import Comparison
 from .sequences.haplotypes import diploid_species
 from .sequences.substitution import Substitution
@@ -24,9 +26,6 @@ from .triplets import Sample, Triplets, choose_triplets, haploid_sample
 from .widening import widened
 
 MAX_SPECIES = 300
-FLOW_LEVEL = 0.01
-"""A split has gene flow if its p-value is below this."""
-_RESCUE = math.log(20)  # by which gene flow must raise the likelihood of a triplet that is otherwise impossible
 
 Flags = NDArray[np.bool_]
 
@@ -124,24 +123,26 @@ def fit_likelihood(
     tick = _ticker(progress, 12 * len(kernels) + 30)
     coordinates = _coordinates(tree, kernels, guess, theta)
     loose = climb(kernels, coordinates, coordinates.point(guess), len(kept), tick)
-    p_values = _flow_p_values(coordinates, loose)
+    p_values = flow.flow_p_values(coordinates, loose)
     model, coordinates = (
         coordinates.model(loose.point),
-        coordinates.with_flow(coordinates.splits[p_values < FLOW_LEVEL]),
+        coordinates.with_flow(coordinates.splits[p_values < flow.LEVEL]),
     )
-    close = _too_close(kernels, coordinates.model(coordinates.point(model)), loose)
+    close = flow.too_close(kernels, coordinates.model(coordinates.point(model)), loose)
     if diploid.any():
         sample, kernels = prepared(at_random=False)
     for kernel in kernels:
         kernel.leave_out(close)
-    best = climb(kernels, coordinates, coordinates.point(model), len(kept), tick)
+    climb_from = partial(climb, kernels, coordinates, loci=len(kept), tick=tick)
+    late_heights = quantiles(heights.mean, [0.9])[0]
+    best, rivals = flow.best_mode(coordinates, climb_from(coordinates.point(model)), late_heights, climb_from)
 
     groups = [kernel.triplets for kernel in kernels]
     sensitivity, variance = calibrate(coordinates, best, sample, groups, tick)
     likelihood = NormalLikelihood(coordinates, best.point, best.by_locus.sum(axis=0), sensitivity, variance)
     draws = coordinates.model(draw(likelihood, tick))
     recombination = measure_recombination(sample, kernels, coordinates.model(best.point))
-    times, sizes = widened(tree, draws, comparison.model, unphased, recombination)
+    times, sizes = widened(tree, draws, comparison.model, unphased, recombination, rivals)
     typical = np.median(draws.sizes, axis=0)
     progress(1.0)
     return Fit(
@@ -152,7 +153,7 @@ def fit_likelihood(
         species_sizes=np.where(np.isin(np.arange(tree.nodes), coordinates.sized), typical, np.nan)[: tree.species],
         loci=_informative_loci(tree, groups, len(kept)),
         flow_p_values=p_values,
-        gene_flow=p_values < FLOW_LEVEL,
+        gene_flow=p_values < flow.LEVEL,
         rate_cv=float(np.median(np.sqrt(draws.rate_variance))),
         substitution=comparison.model,
         too_distant=np.sort(loci[distant]),
@@ -179,29 +180,6 @@ def _coordinates(tree: Branching, kernels: list[Kernel], guess: Model, theta: fl
     splits = np.arange(tree.species, tree.nodes)
     sized = np.array(sorted({kernel.triplets.lower for kernel in kernels}.union(splits.tolist())))
     return Coordinates(tree, sized, splits, float(np.exp(np.log(guess.sizes).mean())), theta and theta / 2)
-
-
-def _flow_p_values(coordinates: Coordinates, mode: Evaluation) -> Floats:
-    """One-sided Wald tests of each flow, with a sandwich variance. The flows' own prior is taken out again."""
-    flows, point = coordinates.flows, mode.point
-    prior, prior_slopes = coordinates.prior_curvature(point), coordinates.log_prior(point)[1]
-    prior[flows], prior_slopes[flows] = 1e-6 * prior[flows], 0
-    scores = coordinates.pulled_back(point, mode.by_locus)
-    inverse = np.linalg.inv(in_coordinates(coordinates, point, mode.sensitivity) + prior)[flows]
-    relative_flows = 1 + inverse @ (scores.sum(axis=0) + prior_slopes)
-    errors = np.sqrt(((inverse @ (scores.T @ scores + prior)) * inverse).sum(axis=1))
-    return np.array([math.erfc(z / math.sqrt(2)) / 2 for z in relative_flows / errors])
-
-
-def _too_close(kernels: list[Kernel], model: Model, loose: Evaluation) -> Flags:
-    """The loci that need gene flow where `model` has none: contaminants, and migrants too few for the test."""
-    needy, triplets = np.zeros((2, len(loose.by_locus)))
-    for kernel, with_flow in zip(kernels, loose.by_triplet, strict=True):
-        without, locus = kernel.scores(model, derivatives=False).log_likelihood, kernel.triplets.locus
-        needy += np.bincount(locus, (without < math.log(2 * kernel.stray)) & (with_flow - without > _RESCUE), len(needy))
-        triplets = np.maximum(triplets, np.bincount(locus, minlength=len(needy)))
-    close = needy >= np.clip(triplets, 1, 2)
-    return close & (close.mean() < 0.1)
 
 
 def _informative_loci(tree: Branching, groups: list[Triplets], loci: int) -> Ints:

@@ -11,17 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._support.checks import Floats, Ints
-
-TAIL = 12.0
-"""The cumulative hazard at which a waiting time is cut off. The probability beyond it is 6e-6."""
-
-
-class Epochs(NamedTuple):
-    """The start of each epoch, and the rates at which a meets b (`near`) and at which c meets each of them (`far`)."""
-
-    starts: Floats
-    near: Floats
-    far: Floats
+from .epochs import TAIL, Epochs
 
 
 class Genealogies(NamedTuple):

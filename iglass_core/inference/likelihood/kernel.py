@@ -13,13 +13,13 @@ import numpy as np
 
 from ..._support.checks import Floats, Ints
 from .branching import Branching
-from .genealogy import TAIL, Epochs, Genealogies, pair_times, triplet_times
+from .epochs import STEP, Chain, epochs_of
+from .genealogy import Genealogies, pair_times, triplet_times
 from .parameters import Model
 from .triplets import PAIR, Triplets
 
 _SPACING = 0.45  # of a grid, in standard deviations of the sequences' noise
 _MOST_SUBSTITUTIONS = 1_500  # a longer locus counts as one with this many, which already fix its gene tree
-_STEP = 1e-6
 _STRAY = 1e-5
 _ROWS_AT_ONCE = 2_048
 _log_gamma = np.frompyfunc(math.lgamma, 1, 1)
@@ -107,9 +107,9 @@ class Kernel:
 
     def scores(self, model: Model, derivatives: bool = True) -> Scores:
         """The log-likelihoods, up to a constant for each triplet."""
-        genealogies, columns = self.genealogies(model, derivatives)
+        genealogies, (columns, chain) = self.genealogies(model, derivatives)
         lengths, tables = self._tables(genealogies)
-        found = np.empty((len(self.totals), len(columns) + 2), dtype=np.float32)
+        found = np.empty((len(self.totals), len(chain) + 2), dtype=np.float32)
         for start in range(0, len(found), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             mixed = self.shapes[0][rows] @ tables[0]
@@ -121,33 +121,15 @@ class Kernel:
             found[rows, -1] = np.einsum("rs,rs->r", mixed[:, 0], slopes)
         self.stray = self.stray or _STRAY * max(float(np.sort(found[:, 0])[len(found) // 2]), 1e-4)
         likelihood = np.maximum(found[:, :1], 0) + np.float32(self.stray)
-        slopes = found[:, 1:] * ((found[:, :1] > 0) / likelihood)
+        slopes = np.hstack([found[:, 1:-1] @ chain.astype(np.float32), found[:, -1:]])
+        slopes *= (found[:, :1] > 0) / likelihood
         return Scores(np.log(likelihood[:, 0], dtype=np.float64), slopes, np.append(columns, 3 * self.tree.nodes))
 
-    def genealogies(self, model: Model, derivatives: bool) -> tuple[Genealogies, Ints]:
-        """The distribution of the coalescence times, and the entries of `model` in which it is differentiated."""
-        epochs, columns = self._epochs(model, derivatives)
+    def genealogies(self, model: Model, derivatives: bool) -> tuple[Genealogies, Chain]:
+        """The distribution of the coalescence times, and the way from its changed sets to the model's entries."""
+        epochs, chain = epochs_of(self.tree, self.triplets, model, derivatives)
         rule = pair_times if self.triplets.upper == PAIR else triplet_times
-        return rule(epochs, self.resolved * self.exposures.max()), columns
-
-    def _epochs(self, model: Model, derivatives: bool) -> tuple[Epochs, Ints]:
-        """The epochs under `model`, and then with each entry that matters to these triplets changed by a small step."""
-        lower, upper, nodes = self.triplets.lower, self.triplets.upper, self.tree.nodes
-        path = np.array(self.tree.paths[lower])
-        joins = 0 if upper == PAIR else self.tree.paths[lower].index(upper)
-        values = np.array([model.times[path], model.sizes[path], model.flows[path]])
-        hazards = np.append(0, np.cumsum(np.diff(values[0]) / values[1, :-1])) / self.triplets.size_factor
-        reached = np.where(np.arange(len(path)) < joins, hazards, hazards - hazards[joins]) < TAIL
-        flowing = np.zeros(len(path), dtype=bool)
-        flowing[[0, joins]] = True
-        kind, place = np.nonzero(np.array([reached, reached, flowing]) & (values > 0) & derivatives)
-        sets = np.repeat(values[None], len(kind) + 1, axis=0)
-        sets[np.arange(1, len(sets)), kind, place] *= 1 + _STEP
-        times, sizes, flows = sets.transpose(1, 0, 2)
-        early = flows / np.maximum(times, 1e-300)
-        near = np.column_stack([early[:, 0], 1 / (sizes * self.triplets.size_factor)])
-        far = np.where(np.arange(len(path) + 1) > joins, near, early[:, joins, None])
-        return Epochs(np.column_stack([np.zeros(len(sets)), times]), near, far), kind * nodes + path[place]
+        return rule(epochs, self.resolved * self.exposures.max()), chain
 
     def _tables(self, genealogies: Genealogies) -> tuple[Floats, list[np.ndarray]]:
         """The grid of lengths, and each topology's probabilities and their derivatives (ratios, sets × lengths)."""
@@ -163,7 +145,7 @@ class Kernel:
         sharpening, tables = grid.sharpening.T, []
         for ratio, length, mass in parts:
             table = _spread(self.ratios, grid, ratio, length, mass)
-            table[:, 1:] = (table[:, 1:] - table[:, :1]) / _STEP
+            table[:, 1:] = (table[:, 1:] - table[:, :1]) / STEP
             tables.append((table.astype(np.float32).reshape(-1, grid.size) @ sharpening).reshape(len(table), -1))
         return grid.values, tables
 

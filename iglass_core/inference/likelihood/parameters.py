@@ -12,7 +12,7 @@ SPREAD_SHAPE, SPREAD_SCALE = 1.0, 0.25
 """The inverse-gamma prior of the variance of log θ among populations. Its median is a factor of 1.8 either way."""
 RATE_SHAPE, RATE_SCALE = 0.5, 0.5
 """The gamma prior of the coefficient of variation of the loci's rates."""
-FLOW_MEAN = 0.3
+FLOW_MEAN = 1.0
 """The mean of the exponential prior of a split's gene flow."""
 _TYPICAL_SIZE_SD = 2.0
 _KNOWN_SIZE_SD = 0.002

@@ -72,6 +72,8 @@ class NormalLikelihood:
     """The likelihood as normal in the moments.
 
     At `point`, the composite `score` in the `logs` has the mean `sensitivity` × (truth − point) and this `variance`.
+    Errors grow with the times, so the moments' common scale enters by its logarithm, and the rest relative to it.
+    Otherwise every parameter's prior would pull that scale down.
     """
 
     def __init__(
@@ -80,22 +82,31 @@ class NormalLikelihood:
         self.coordinates, self.point = coordinates, point
         moments = Moments(coordinates, np.tile(point, (len(point), 1)))
         self.centre = moments.values[0]
+        self.powers = np.ones(len(point))
+        self.powers[coordinates.sizes] = 0.5  # the square root evens out the skew of an estimated scale
+        self.scaled = 1.0 * (np.arange(len(point)) < coordinates.sizes.stop)
+        self.shares = self.powers * self.scaled / (self.powers @ self.scaled)
         jacobian = moments.pulled_back(np.diag(1 / self.centre))
         variance = variance + _LEAST_VARIANCE * sensitivity
         scale = np.sqrt(np.diag(variance)) + 1e-9
         values, vectors = np.linalg.eigh(variance / scale / scale[:, None])
         whitening = (vectors / np.sqrt(np.maximum(values, 1e-9))).T / scale
         self.residual, by_log = whitening @ score, whitening @ sensitivity
-        self.design = by_log @ np.linalg.pinv(jacobian, rcond=1e-9) / self.centre
+        self.design = by_log @ np.linalg.pinv(jacobian, rcond=1e-9)
         by_coordinate = coordinates.pulled_back(point, by_log)
         self.information = by_coordinate.T @ by_coordinate
 
     def log_posterior(self, points: Floats) -> tuple[Floats, Floats]:
         """The log density at each of `points`, up to a constant, and its gradient."""
         moments = Moments(self.coordinates, points)
-        misfit = self.residual - (moments.values - self.centre) @ self.design.T
+        logs = np.log(moments.values / self.centre)
+        scale = (logs @ self.shares)[:, None] * self.scaled
+        bent = np.exp(self.powers * (logs - scale))
+        misfit = self.residual - ((bent - 1) / self.powers + scale) @ self.design.T
+        by_bent = misfit @ self.design
+        by_log = by_bent * bent + ((by_bent * (1 - bent)) @ self.scaled)[:, None] * self.shares
         prior, prior_slopes = self.coordinates.log_prior(points)
-        slopes = self.coordinates.pulled_back(points, moments.pulled_back(misfit @ self.design))
+        slopes = self.coordinates.pulled_back(points, moments.pulled_back(by_log / moments.values))
         return prior - (misfit**2).sum(axis=1) / 2, prior_slopes + slopes
 
 

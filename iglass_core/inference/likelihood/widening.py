@@ -19,9 +19,14 @@ _PHASE_ERROR = 0.1
 
 
 def widened(
-    tree: Branching, draws: Model, substitution: Substitution, unphased: np.ndarray, recombination: Recombination
+    tree: Branching,
+    draws: Model,
+    substitution: Substitution,
+    unphased: np.ndarray,
+    recombination: Recombination,
+    rivals: Floats,
 ) -> tuple[Floats, Floats]:
-    """Draws (draws, splits) of the times and sizes."""
+    """Draws (draws, splits) of the times and sizes. `rivals` are the factors to each split's time in another mode."""
     n, rng = tree.species, np.random.default_rng(2)
     times, sizes = draws.times[:, n:], draws.sizes[:, n:]
     typical = Model(np.median(draws.times, axis=0), np.median(draws.sizes, axis=0), np.median(draws.flows, axis=0), 0)
@@ -32,6 +37,7 @@ def widened(
     of_flow = _FLOW_ERROR * np.minimum(flow * size / time, 0.3)
     errors = size * np.hypot(of_flow, _PHASE_ERROR * _uncoalesced(tree, typical, unphased))
     moved = times + errors * rng.standard_normal(times.shape)
+    moved[::3] *= rivals
     if recombination.found:  # half of the draws allow for it, so that the interval spans both accounts
         excess = (recombination.size_factors(len(times), rng) - 1) * rng.lognormal(0, _RECOMBINATION_ERROR, len(times))
         factors = 1 + (np.arange(len(times)) % 2 * excess)[:, None]

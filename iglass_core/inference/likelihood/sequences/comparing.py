@@ -17,6 +17,7 @@ MAX_PAIRS = 10**8
 """The most pairs of sequences, counted in both orders and summed over loci."""
 _LOCI_FOR_MODEL, _TRIPLETS_FOR_MODEL = 3_000, 12_000
 _UNRELATED = 0.6  # random sequences differ at about ¾ of their sites
+_FEWEST_SITES = 30  # two sequences that barely overlap can have any distance
 _BITS = np.array([1, 2, 4, 8], dtype=np.uint8)[:, None]
 
 
@@ -31,8 +32,8 @@ class Comparison:
     seeds
         For each locus, a number that depends only on its sequences. It seeds every random choice made for the locus.
     sites, distances
-        For each locus, the sites known in both of each two sequences, and their substitutions per site (NaN if there
-        is no such site). A heterozygous site counts as the mean over its two bases.
+        For each locus, the sites known in both of each two sequences, and their substitutions per site (0 and NaN if
+        they barely overlap). A heterozygous site counts as the mean over its two bases.
     """
 
     alignments: Alignments
@@ -98,7 +99,9 @@ def _differences(bases: Bases) -> tuple[np.ndarray, Floats]:
     dose = dose.reshape(len(bases), -1)
     differences = _both_known(varied) - dose @ dose.T
     np.fill_diagonal(differences, 0)
-    return _both_known(bases), differences
+    shared = _both_known(bases)
+    overlap = shared >= min(_FEWEST_SITES, shared.max() / 4)
+    return shared if overlap.all() else shared * overlap, differences
 
 
 def _both_known(bases: Bases) -> np.ndarray:

@@ -70,6 +70,11 @@ def test_gene_flow_is_found_and_allowed_for(rate):
     assert covers(fit.time_draws, study.times).all()
 
 
+def test_a_split_is_dated_even_if_most_loci_have_crossed_it():
+    study = replace(THREE, times=(0.05, 0.08), sequences=2, migration={(0, 1): 0.1})
+    assert fitted(study, simulate(study, 1)).times == pytest.approx(study.times, rel=0.1)
+
+
 def test_misaligned_paralogous_and_contaminated_loci_are_left_out():
     loci, rng = [one.copy() for one in even()[0]], np.random.default_rng(1)
     loci[3][3, 200:] = np.roll(loci[3][3, 200:], 1)

@@ -1,5 +1,6 @@
 """The likelihood of a triplet against a slow, direct integration over both coalescence times."""
 
+from dataclasses import replace
 from itertools import pairwise, product
 
 import numpy as np
@@ -34,9 +35,9 @@ def rule(edges):
     return np.hstack(parts)
 
 
-def hazard(fitted, node, factor, t):
+def hazard(fitted, node, factor, t, tree=TREE):
     """The rate at which two lineages that meet at `node` coalesce at time t, and its integral from 0."""
-    path = TREE.paths[node]
+    path = tree.paths[node]
     starts = np.r_[0, fitted.times[path]]
     rates = np.r_[fitted.flows[node] / max(starts[1], 1e-99), 1 / (factor * fitted.sizes[path])]
     spent = np.clip(np.asarray(t)[..., None] - starts, 0, np.diff(np.r_[starts, np.inf]))
@@ -108,6 +109,23 @@ def test_poisson_counts_stand_in_for_the_exact_site_patterns():
     fast = [ours.scores(one).log_likelihood for one in models]
     slow = [direct(one, 4, 5, of_branches) for one in models]
     assert fast[0] - fast[1] == pytest.approx(slow[0] - slow[1], abs=0.04)
+
+
+def test_distant_populations_on_a_long_path_can_be_merged():
+    tree = Branching([[0, 1], *([12 + i, i + 2] for i in range(10))])
+    times, sizes = np.r_[np.zeros(12), 0.003 + 0.0006 * np.arange(11)], 0.005 * 2 ** np.sin(np.arange(23))
+    long, counts = Model(times, sizes, np.zeros(23), 0.1), COUNTS * [1, 1, 0]
+    nodes, weights = rule([*times[12:], 0.03, 0.2])
+    chances = poisson_gamma(0.1, counts.sum(axis=1, keepdims=True))(2 * nodes[None])
+
+    def slow(step):
+        rate, total = hazard(long._replace(sizes=sizes * np.exp(step * (np.arange(23) == 18))), 12, 1, nodes, tree)
+        return np.log(chances @ (weights * rate * np.exp(-total)))
+
+    _, derivatives, columns = Kernel(tree, replace(kernel(4, PAIR, counts / SITES).triplets, lower=12)).scores(long)
+    assert derivatives[:, columns == 23 + 18][:, 0] == pytest.approx(
+        (slow(0.01) - slow(-0.01)) / 0.02, rel=0.15, abs=0.003
+    )
 
 
 def test_the_derivatives_are_those_of_the_integral():

@@ -42,9 +42,9 @@ def test_patterns_are_counted_on_the_sites_that_all_three_have():
 
 
 def test_missing_data_are_dropped_pair_by_pair():
-    found = compared(a="AAAAAAAACC", b="AAAAAAAR--", c="--------CC")
-    assert found.sites[0][0].tolist() == [10, 8, 2]
-    assert found.model.shares(found.distances[0][0]) == pytest.approx([0, 0.5 / 8, 0], abs=1e-6)
+    found = compared(a="AAAAAAAACC", b="AAAAAAR---", c="-------ACC")
+    assert found.sites[0][0].tolist() == [10, 7, 3]
+    assert found.model.shares(found.distances[0][0]) == pytest.approx([0, 0.5 / 7, 0], abs=1e-6)
     assert np.isnan(found.distances[0][1, 2])
     assert np.isfinite(gene_trees(found).depths).all()
 
