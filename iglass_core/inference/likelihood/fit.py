@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from ..._support.checks import Floats, InputError, Ints
 from ...trees import SIZE_FACTORS
 from . import flow
-from .branching import Branching
-from .kernel import Kernel
-from .parameters import Coordinates, Model
+from .model.kernel import Kernel
+from .model.parameters import Coordinates, Model
+from .model.phylogeny import Phylogeny
+from .model.triplets import Sample, Triplets, choose_triplets, haploid_sample
 from .posterior import NormalLikelihood, draw
 from .recombination import Recombination, measure_recombination
 from .replicates import calibrate
@@ -22,7 +23,6 @@ from .screening import first_guess, node_heights, quantiles, too_distant
 from .sequences.comparing import Comparison
 from .sequences.haplotypes import diploid_species
 from .sequences.substitution import Substitution
-from .triplets import Sample, Triplets, choose_triplets, haploid_sample
 from .widening import widened
 
 MAX_SPECIES = 300
@@ -103,13 +103,12 @@ def fit_likelihood(
             f"the alignments have {len(children) + 1:,} species, and the likelihood takes at most {MAX_SPECIES}. Use "
             "fewer species, or --method mean."
         )
-    tree, loci = Branching(children), np.argsort(comparison.seeds, kind="stable")
+    tree, loci = Phylogeny(children), np.argsort(comparison.seeds, kind="stable")
     rates, size_factors = (np.ones(len(loci)) if given is None else given for given in (rates, size_factors))
+    pace = np.ones((tree.species, tree.species)) if pace is None else pace
     heights = node_heights(tree, comparison, species, loci, rates[loci])
     distant = too_distant(tree, heights)
     kept, heights = loci[~distant], heights.only(~distant)
-    pace = np.ones((tree.species, tree.species)) if pace is None else pace
-    guess = first_guess(tree, heights, pace)
     owners = [species[comparison.members[locus]] for locus in kept]
     unphased = diploid_species([comparison.bases[locus] for locus in kept], owners, tree.species)
     diploid = unphased & (size_factors[kept, None] > SIZE_FACTORS["mitochondrial"])
@@ -121,21 +120,20 @@ def fit_likelihood(
 
     sample, kernels = prepared(at_random=True)
     tick = _ticker(progress, 12 * len(kernels) + 30)
-    coordinates = _coordinates(tree, kernels, guess, theta)
-    loose = climb(kernels, coordinates, coordinates.point(guess), len(kept), tick)
-    p_values = flow.flow_p_values(coordinates, loose)
-    model, coordinates = (
-        coordinates.model(loose.point),
-        coordinates.with_flow(coordinates.splits[p_values < flow.LEVEL]),
-    )
-    close = flow.too_close(kernels, coordinates.model(coordinates.point(model)), loose)
+    guess = first_guess(tree, heights, pace)
+    free = _coordinates(tree, kernels, guess, theta)
+    loose = climb(kernels, free, free.point(guess), len(kept), tick)
+    p_values = flow.flow_p_values(free, loose)
+    coordinates = free.with_flow(free.splits[p_values < flow.LEVEL])
+    start = coordinates.point(free.model(loose.point))
+    close = flow.too_close(kernels, coordinates.model(start), loose)
+
     if diploid.any():
         sample, kernels = prepared(at_random=False)
     for kernel in kernels:
         kernel.leave_out(close)
     climb_from = partial(climb, kernels, coordinates, loci=len(kept), tick=tick)
-    late_heights = quantiles(heights.mean, [0.9])[0]
-    best, rivals = flow.best_mode(coordinates, climb_from(coordinates.point(model)), late_heights, climb_from)
+    best, rivals = flow.best_mode(coordinates, climb_from(start), quantiles(heights.mean, [0.9])[0], climb_from)
 
     groups = [kernel.triplets for kernel in kernels]
     sensitivity, variance = calibrate(coordinates, best, sample, groups, tick)
@@ -175,14 +173,14 @@ def _ticker(progress: Callable[[float], None], expected: int) -> Callable[[], No
     return tick
 
 
-def _coordinates(tree: Branching, kernels: list[Kernel], guess: Model, theta: float | None) -> Coordinates:
+def _coordinates(tree: Phylogeny, kernels: list[Kernel], guess: Model, theta: float | None) -> Coordinates:
     """With gene flow at every split."""
     splits = np.arange(tree.species, tree.nodes)
     sized = np.array(sorted({kernel.triplets.lower for kernel in kernels}.union(splits.tolist())))
     return Coordinates(tree, sized, splits, float(np.exp(np.log(guess.sizes).mean())), theta and theta / 2)
 
 
-def _informative_loci(tree: Branching, groups: list[Triplets], loci: int) -> Ints:
+def _informative_loci(tree: Phylogeny, groups: list[Triplets], loci: int) -> Ints:
     informs = np.zeros((loci, tree.nodes + 1), dtype=bool)
     for group in groups:
         informs[group.locus[group.weights > 0, None], [group.lower, group.upper]] = True

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._support.checks import Floats
-from .kernel import Kernel
-from .parameters import Coordinates, Model
+from .model.kernel import Kernel
+from .model.parameters import Coordinates, Model
 from .scoring import Evaluation, in_coordinates
 
 LEVEL = 0.01

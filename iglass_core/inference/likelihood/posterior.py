@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ..._support.checks import Floats
-from .parameters import Coordinates
+from .model.parameters import Coordinates
 
 _CHAINS, _WARM_UP, _KEPT = 100, 8, 20
 _LEAST_VARIANCE = 0.01  # loci that are all alike have equal scores, which is no proof of precision

@@ -11,10 +11,10 @@ import numpy as np
 
 from ..._support.checks import Floats, Ints
 from ...reading.alignments.data import Bases
-from .kernel import Kernel
-from .parameters import Model
+from .model.kernel import Kernel
+from .model.parameters import Model
+from .model.triplets import PAIR, Sample, Triplets
 from .sequences.patterns import count_patterns
-from .triplets import PAIR, Sample, Triplets
 
 LEVEL = 0.01
 _PARTS = 4

@@ -8,11 +8,11 @@ import numpy as np
 from ..._support.checks import Floats, Ints
 from ...simulate.gene_trees import simulate_gene_trees
 from ...species_tree import SpeciesTree
-from .branching import Branching
-from .kernel import Kernel
-from .parameters import Coordinates, Model
+from .model.kernel import Kernel
+from .model.parameters import Coordinates, Model
+from .model.phylogeny import Phylogeny
+from .model.triplets import Sample, Triplets
 from .scoring import Evaluation, evaluate
-from .triplets import Sample, Triplets
 
 _FEWEST_REPLICATES = 200
 
@@ -38,7 +38,7 @@ def calibrate(
     return own * mode.sensitivity + (1 - own) * expected[0], own * variance + (1 - own) * expected[1]
 
 
-def replicate(tree: Branching, model: Model, sample: Sample, groups: list[Triplets], copies: int) -> list[Triplets]:
+def replicate(tree: Phylogeny, model: Model, sample: Sample, groups: list[Triplets], copies: int) -> list[Triplets]:
     """`copies` new loci in place of each real one, with the same triplets. Copy i of locus l is number i × loci + l."""
     loci, rng = len(sample.species), np.random.default_rng(1)
     most = np.max([np.bincount(species, minlength=tree.species) for species in sample.species], axis=0).clip(1)
@@ -72,7 +72,7 @@ def _tips(species: Ints, most: Ints) -> Ints:
 
 
 def _gene_trees(
-    tree: Branching, model: Model, lineages: Ints, size_factors: Floats, rng: np.random.Generator
+    tree: Phylogeny, model: Model, lineages: Ints, size_factors: Floats, rng: np.random.Generator
 ) -> tuple[Ints, Floats]:
     """For each locus, each node's parent and the length of its branch. The root is its own parent."""
     n = int(lineages.sum())

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._support.checks import Floats
-from .kernel import Kernel
-from .parameters import Coordinates
+from .model.kernel import Kernel
+from .model.parameters import Coordinates
 
 _MOST_STEPS = 30
 _LONGEST_STEP = 1.0

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._support.checks import Floats, Ints
-from .branching import Branching
-from .parameters import Model
+from .model.parameters import Model
+from .model.phylogeny import Phylogeny
 from .sequences.comparing import Comparison
 
 FALSE_ALARMS = 0.01
@@ -31,7 +31,7 @@ class Heights(NamedTuple):
         return Heights(*(values[loci] for values in self))
 
 
-def node_heights(tree: Branching, comparison: Comparison, species: Ints, loci: Ints, rates: Floats) -> Heights:
+def node_heights(tree: Phylogeny, comparison: Comparison, species: Ints, loci: Ints, rates: Floats) -> Heights:
     """The heights at `loci`, divided by their known `rates`."""
     least, mean, surest, sites = found = np.full((4, len(loci), tree.nodes), np.nan)
     for row, locus in enumerate(loci):
@@ -54,7 +54,7 @@ def quantiles(values: Floats, shares: list[float]) -> Floats:
     return np.nan_to_num(np.take_along_axis(ordered, (np.array(shares)[:, None] * last).astype(int), axis=0))
 
 
-def _substitutions(tree: Branching, heights: Floats, sites: Floats) -> Floats:
+def _substitutions(tree: Phylogeny, heights: Floats, sites: Floats) -> Floats:
     """On one lineage up to each split of each locus (2, loci, splits): as observed, and at the usual height."""
     heights, sites = heights[:, tree.species :], sites[:, tree.species :]
     return np.nan_to_num(np.array([heights * sites, quantiles(heights, [0.5]) * sites]))
@@ -65,7 +65,7 @@ def _relative_rates(substitutions: Floats) -> Floats:
     return (substitutions[0] + 3) / (substitutions[1] + 3)
 
 
-def too_distant(tree: Branching, heights: Heights) -> NDArray[np.bool_]:
+def too_distant(tree: Phylogeny, heights: Heights) -> NDArray[np.bool_]:
     """The loci at which some sequences are much farther apart than the coalescent and the other loci allow."""
     substitutions = _substitutions(tree, heights.least, heights.sites)
     total = substitutions.sum(axis=2, keepdims=True)
@@ -89,7 +89,7 @@ def too_distant(tree: Branching, heights: Heights) -> NDArray[np.bool_]:
     return fast | (scaled > limits + 2 / heights.sites).any(axis=1)
 
 
-def first_guess(tree: Branching, heights: Heights, pace: Floats) -> Model:
+def first_guess(tree: Phylogeny, heights: Heights, pace: Floats) -> Model:
     """A model from each node's mean and upper spread, which gene flow hardly changes."""
     n, all_sites = tree.species, np.nansum(heights.sites, axis=0)
     paces = np.bincount(tree.meeting.ravel(), pace.ravel()) / np.bincount(tree.meeting.ravel())

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..._support.checks import Floats
-from .branching import Branching
-from .parameters import Model
+from .model.parameters import Model
+from .model.phylogeny import Phylogeny
 from .recombination import Recombination
 from .sequences.substitution import Substitution
 
@@ -19,7 +19,7 @@ _PHASE_ERROR = 0.1
 
 
 def widened(
-    tree: Branching,
+    tree: Phylogeny,
     draws: Model,
     substitution: Substitution,
     unphased: np.ndarray,
@@ -37,7 +37,7 @@ def widened(
     of_flow = _FLOW_ERROR * np.minimum(flow * size / time, 0.3)
     errors = size * np.hypot(of_flow, _PHASE_ERROR * _uncoalesced(tree, typical, unphased))
     moved = times + errors * rng.standard_normal(times.shape)
-    moved[::3] *= rivals
+    moved[::3] += (rivals - 1) * time
     if recombination.found:  # half of the draws allow for it, so that the interval spans both accounts
         excess = (recombination.size_factors(len(times), rng) - 1) * rng.lognormal(0, _RECOMBINATION_ERROR, len(times))
         factors = 1 + (np.arange(len(times)) % 2 * excess)[:, None]
@@ -45,7 +45,7 @@ def widened(
     return np.maximum(moved, 0.01 * times) * scale, sizes * scale
 
 
-def _uncoalesced(tree: Branching, model: Model, unphased: np.ndarray) -> Floats:
+def _uncoalesced(tree: Phylogeny, model: Model, unphased: np.ndarray) -> Floats:
     """For each split, the largest probability that an unphased individual's two haplotypes both reach it."""
     reaching = np.append(unphased, np.zeros(tree.species - 1))
     for split, pair in enumerate(tree.children, tree.species):

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from scipy.special import gammaln, roots_legendre, xlogy
 
-from iglass_core.inference.likelihood.branching import Branching
-from iglass_core.inference.likelihood.kernel import Kernel
-from iglass_core.inference.likelihood.parameters import Model
+from iglass_core.inference.likelihood.model.kernel import Kernel
+from iglass_core.inference.likelihood.model.parameters import Model
+from iglass_core.inference.likelihood.model.phylogeny import Phylogeny
+from iglass_core.inference.likelihood.model.triplets import PAIR, Triplets
 from iglass_core.inference.likelihood.sequences.substitution import Substitution, star_branches
-from iglass_core.inference.likelihood.triplets import PAIR, Triplets
 
-TREE = Branching([[0, 1], [4, 2], [5, 3]])
+TREE = Phylogeny([[0, 1], [4, 2], [5, 3]])
 SITES = 500
 LEGENDRE = roots_legendre(20)
 COUNTS = np.array([[2, 3, 9], [5, 4, 6], [9, 3, 4], [1, 1, 8], [6, 7, 14], [3, 11, 5]])
@@ -112,7 +112,7 @@ def test_poisson_counts_stand_in_for_the_exact_site_patterns():
 
 
 def test_distant_populations_on_a_long_path_can_be_merged():
-    tree = Branching([[0, 1], *([12 + i, i + 2] for i in range(10))])
+    tree = Phylogeny([[0, 1], *([12 + i, i + 2] for i in range(10))])
     times, sizes = np.r_[np.zeros(12), 0.003 + 0.0006 * np.arange(11)], 0.005 * 2 ** np.sin(np.arange(23))
     long, counts = Model(times, sizes, np.zeros(23), 0.1), COUNTS * [1, 1, 0]
     nodes, weights = rule([*times[12:], 0.03, 0.2])

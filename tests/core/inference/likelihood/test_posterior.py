@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from iglass_core import SpeciesTree, simulate_gene_trees
-from iglass_core.inference.likelihood.branching import Branching
-from iglass_core.inference.likelihood.parameters import Coordinates, Model
+from iglass_core.inference.likelihood.model.parameters import Coordinates, Model
+from iglass_core.inference.likelihood.model.phylogeny import Phylogeny
 from iglass_core.inference.likelihood.posterior import Moments, NormalLikelihood, draw
 
-TREE = Branching([[0, 1], [4, 2], [5, 3]])
+TREE = Phylogeny([[0, 1], [4, 2], [5, 3]])
 MODEL = Model(np.array([0, 0, 0, 0, 1, 1.5, 2.2]), np.array([2, 1, 1, 1, 3, 0.5, 1.0]), np.full(7, 0.2), 0.1)
 
 

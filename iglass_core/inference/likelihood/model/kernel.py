@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._support.checks import Floats, Ints
-from .branching import Branching
+from ...._support.checks import Floats, Ints
 from .epochs import STEP, Chain, epochs_of
 from .genealogy import Genealogies, pair_times, triplet_times
 from .parameters import Model
+from .phylogeny import Phylogeny
 from .triplets import PAIR, Triplets
 
 _SPACING = 0.45  # of a grid, in standard deviations of the sequences' noise
@@ -70,7 +70,7 @@ class _Grid(NamedTuple):
 class Kernel:
     """The part of the triplets' likelihood that the parameters do not change."""
 
-    def __init__(self, tree: Branching, triplets: Triplets) -> None:
+    def __init__(self, tree: Phylogeny, triplets: Triplets) -> None:
         self.tree, self.triplets = tree, triplets
         near, far = triplets.efficiency
         self.exposures = np.array([near, near, 0 if triplets.upper == PAIR else far])

@@ -4,10 +4,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..._support.checks import Floats, Ints
+from ...._support.checks import Floats, Ints
 
 
-class Branching:
+class Phylogeny:
     """A rooted binary tree of n species. Split k is node n + k and comes after its two `children`."""
 
     def __init__(self, children: Ints) -> None:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._support.checks import Floats, Ints
-from .branching import Branching
+from ...._support.checks import Floats, Ints
+from .phylogeny import Phylogeny
 
 SPREAD_SHAPE, SPREAD_SCALE = 1.0, 0.25
 """The inverse-gamma prior of the variance of log θ among populations. Its median is a factor of 1.8 either way."""
@@ -47,7 +47,7 @@ class Coordinates:
     """
 
     def __init__(
-        self, tree: Branching, sized: Ints, flowing: Ints, typical_size: float, known_size: float | None
+        self, tree: Phylogeny, sized: Ints, flowing: Ints, typical_size: float, known_size: float | None
     ) -> None:
         self.tree, self.sized, self.flowing = tree, sized, flowing
         self.typical_size, self.known_size = typical_size, known_size

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._support.checks import Floats, Ints
-from ...reading.alignments.data import Bases
-from .branching import Branching
-from .sequences.comparing import Comparison
-from .sequences.haplotypes import haplotypes
-from .sequences.patterns import count_patterns
-from .sequences.substitution import Substitution, star_branches
+from ...._support.checks import Floats, Ints
+from ....reading.alignments.data import Bases
+from ..sequences.comparing import Comparison
+from ..sequences.haplotypes import haplotypes
+from ..sequences.patterns import count_patterns
+from ..sequences.substitution import Substitution, star_branches
+from .phylogeny import Phylogeny
 
 PAIR = -1
 """In place of the upper node, for two sequences with no third."""
@@ -72,7 +72,7 @@ class _Chosen(NamedTuple):
 
 
 def haploid_sample(
-    tree: Branching, comparison: Comparison, species: Ints, loci: Ints, unphased: np.ndarray, at_random: bool
+    tree: Phylogeny, comparison: Comparison, species: Ints, loci: Ints, unphased: np.ndarray, at_random: bool
 ) -> tuple[list[Bases], list[Ints]]:
     """The `bases` and `species` of a `Sample` of these loci. `unphased` (loci, species) says which are diploid."""
     all_bases, all_species = [], []
@@ -89,7 +89,7 @@ def haploid_sample(
     return all_bases, all_species
 
 
-def choose_triplets(tree: Branching, sample: Sample, model: Substitution, pace: Floats) -> list[Triplets]:
+def choose_triplets(tree: Phylogeny, sample: Sample, model: Substitution, pace: Floats) -> list[Triplets]:
     """A few triplets of each kind from each locus. `pace` is the mean relative rate on the path between two species."""
     chosen = _choose(tree, sample)
     weights = _weights(tree, chosen, len(sample.bases))
@@ -113,7 +113,7 @@ def choose_triplets(tree: Branching, sample: Sample, model: Substitution, pace: 
     return groups
 
 
-def _kinds(tree: Branching, counts: Ints) -> list[tuple[int, int]]:
+def _kinds(tree: Phylogeny, counts: Ints) -> list[tuple[int, int]]:
     """Each split with its two nearest ancestors and the root, which shows a locus's rate; a species with its parent."""
     kinds = []
     for node, path in enumerate(tree.paths):
@@ -123,7 +123,7 @@ def _kinds(tree: Branching, counts: Ints) -> list[tuple[int, int]]:
     return kinds
 
 
-def _choose(tree: Branching, sample: Sample) -> list[_Chosen]:
+def _choose(tree: Phylogeny, sample: Sample) -> list[_Chosen]:
     """Triplets of each kind, and pairs for a split at the loci where no such triplet has it."""
     own = np.array([np.bincount(species, minlength=tree.species) for species in sample.species])
     below = tree.lineage[: tree.species] > 0
@@ -164,7 +164,7 @@ def _spread(sizes: Ints, one_species: bool, most: int, rng: np.random.Generator)
     return locus, (offsets[locus] + steps * _PRIME) % sizes[locus]
 
 
-def _weights(tree: Branching, chosen: list[_Chosen], loci: int) -> Floats:
+def _weights(tree: Phylogeny, chosen: list[_Chosen], loci: int) -> Floats:
     """Weights by which a locus counts about once for each node, however many triplets it gives."""
     uses = np.zeros((loci, tree.nodes + 1))
     for one in chosen:

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._support.checks import Floats, Ints
-from .branching import Branching
+from ...._support.checks import Floats, Ints
 from .parameters import Model
+from .phylogeny import Phylogeny
 from .triplets import PAIR, Triplets
 
 TAIL = 12.0
@@ -34,7 +34,7 @@ class Chain(NamedTuple):
     matrix: Floats
 
 
-def epochs_of(tree: Branching, triplets: Triplets, model: Model, derivatives: bool) -> tuple[Epochs, Chain]:
+def epochs_of(tree: Phylogeny, triplets: Triplets, model: Model, derivatives: bool) -> tuple[Epochs, Chain]:
     """The first epoch runs from the present to the lower split, and only gene flow joins lineages in it.
 
     Beyond the third population above either split, ever more populations are merged into one epoch with the same
