@@ -2,8 +2,8 @@
 
 python run.py [ARGUMENTS]        the `iglass` command; with no arguments, the dashboard
 python run.py test [ARGUMENTS]   the tests
-python run.py lint               ruff, mypy and the import rules
-python run.py reference          docs/api.md, from the docstrings; with --check, whether it is current
+python run.py lint               ruff, mypy, the import rules, and whether docs/api.md is current
+python run.py reference          docs/api.md, from the docstrings
 python run.py bench [NAMES]      the benchmarks
 """
 
@@ -23,7 +23,10 @@ PYTHON = str(HOME / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
 #: For each task, the extras that it needs and its commands, whose programs are in `HOME`.
 TASKS = {
     "test": ("[test]", ["python -m pytest"]),
-    "lint": ("[lint]", ["ruff check", "ruff format --check", "mypy", "lint-imports"]),
+    "lint": (
+        "[lint]",
+        ["ruff check", "ruff format --check", "mypy", "lint-imports", "python -m docs.make_reference --check"],
+    ),
     "reference": ("", ["python -m docs.make_reference"]),
     "bench": ("[test,bench]", ["python -m benchmarks"]),
 }

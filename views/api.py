@@ -73,11 +73,11 @@ class Result:
         >>> draw(view="survival").data()
         <Data with 320 rows of ['method', 'overshoot v (coalescent units)', 'P(V ≥ v)']>
         """
-        return files.find(self.scene, figure).data or Data({})
+        return files.find(self.scene, figure).data
 
     def csv(self, figure: str | None = None) -> str:
         """That table as CSV."""
-        return files.numbers(files.find(self.scene, figure))
+        return files.as_csv(self.data(figure))
 
     def holoviews(self, figure: str | None = None) -> Any:
         """A figure as a `holoviews.Overlay`, styled for both Bokeh and Matplotlib.

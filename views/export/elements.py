@@ -43,7 +43,7 @@ def _values(layer: Layer, figure: Figure, theme: str) -> dict[Any, Any]:
     values: dict[Any, Any] = {}
     if layer.values is not None and figure.scale:
         values[dimension(figure.scale.quantity)] = layer.values
-        table = figure.data.columns if figure.data else {}
+        table = figure.data.columns
         if figure.scale.quantity in table and np.array_equal(table[figure.scale.quantity], layer.values, True):
             values |= {dimension(name): column for name, column in table.items()}
     if layer.tips or layer.kind == "text":

@@ -1,10 +1,9 @@
-"""One figure of a computation as a file: a picture, its numbers, or the Python that reproduces them."""
+"""One figure of a computation as a file: a picture, its table, or the Python that computes that table."""
 
 import csv
 import io
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 
 from iglass_core._support.checks import InputError
@@ -55,29 +54,6 @@ def as_csv(data: Data) -> str:
     """The table as CSV, with every digit of its numbers."""
     file = io.StringIO()
     csv.writer(file, lineterminator="\n").writerows(map(_cell, row) for row in (data.columns, *data.rows()))
-    return file.getvalue()
-
-
-def numbers(figure: Figure) -> str:
-    """CSV with a row for each point, bar or cell. Where an axis has named ticks, the names are given too."""
-    if figure.data is not None:
-        return as_csv(figure.data)
-    axes = {"x": figure.x, "y": figure.y}
-    named = [name for name, axis in axes.items() if axis.ticks and not axis.log]
-    file = io.StringIO()
-    writer = csv.writer(file, lineterminator="\n")
-    header = ["layer", "series", "mark", *(f"{name}: {axis.label}".rstrip(": ") for name, axis in axes.items())]
-    value = f"value: {figure.scale.label}" if figure.scale else "value"
-    writer.writerow([*header, "x end", "y end", value, *(f"{name} tick" for name in named), "note"])
-    for index, layer in enumerate(figure.layers, start=1):
-        keys = ("x", "y") if "x" in layer.columns else ("x0", "y0", "x1", "y1")
-        values = [math.nan] * len(layer) if layer.values is None else layer.values.tolist()
-        for row, at in enumerate(zip(*(layer.columns[key].tolist() for key in keys), strict=True)):
-            cells = [n if math.isfinite(n) else "" for n in (*at, *[math.nan] * (4 - len(at)), values[row])]
-            middle = {"x": (at[0] + at[-2]) / 2, "y": (at[1] + at[-1]) / 2}
-            ticks = [(axes[name].ticks or {}).get(middle[name], "") for name in named]
-            note = layer.tips[row].replace("\n", "; ") if layer.tips else ""
-            writer.writerow([index, safe_cell(layer.label), layer.kind, *cells, *map(safe_cell, [*ticks, note])])
     return file.getvalue()
 
 
@@ -133,9 +109,8 @@ def figure_file(
     figure = find(scene, name)
     unfinished = "" if scene.progress is None else f"Unfinished: {math.floor(100 * scene.progress)}% was computed."
     if format == "csv":
-        if unfinished and figure.data:
-            figure = replace(figure, data=Data({**figure.data.columns, "status": unfinished}))
-        content = numbers(figure).encode("utf-8-sig")  # the mark tells spreadsheets the encoding
+        data = Data({**figure.data.columns, "status": unfinished}) if unfinished else figure.data
+        content = as_csv(data).encode("utf-8-sig")  # the mark tells spreadsheets the encoding
     elif format == "py":
         content = script(state, computation, figure, unfinished).encode()
     else:

@@ -223,7 +223,7 @@ class Figure:
     layers: Sequence[Layer]
     _: KW_ONLY
     alt: str
-    data: Data | None = None
+    data: Data
     scale: Scale | None = None
     pinnable: bool = True
     subject: str = ""

@@ -45,7 +45,7 @@ def _overlaid(figure: Figure, pinned: Figure | None) -> Figure:
         x=_wide(figure.x, pinned.x, (*figure.span("x"), *pinned.span("x"))),
         y=figure.y if figure.y.lanes else _wide(figure.y, pinned.y, (*figure.span("y"), *pinned.span("y"))),
         layers=[*figure.layers, *ghosts],
-        data=figure.data and pinned.data and Data.by("setting", {"current": figure.data, "pinned": pinned.data}),
+        data=Data.by("setting", {"current": figure.data, "pinned": pinned.data}),
     )
 
 

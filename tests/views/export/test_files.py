@@ -7,7 +7,7 @@ import pytest
 
 from iglass.views.api import draw
 from iglass.views.cli.main import main
-from iglass.views.export.files import figure_file, numbers
+from iglass.views.export.files import as_csv, figure_file
 from iglass.views.export.image import picture
 from iglass.views.kit import figures as f
 from iglass.views.kit.data import Data
@@ -37,7 +37,7 @@ def test_labels_stay_text():
         data=Data({label: [label, -1]}),
     )
     assert "".join(ElementTree.fromstring(picture(figure, "svg", [label])).itertext()).count(label) == 3
-    assert list(csv.reader(io.StringIO(numbers(figure)))) == [[f"'{label}"], [f"'{label}"], ["-1"]]
+    assert list(csv.reader(io.StringIO(as_csv(figure.data)))) == [[f"'{label}"], [f"'{label}"], ["-1"]]
 
 
 def test_a_pinned_link_draws_both_settings():

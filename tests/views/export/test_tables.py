@@ -4,6 +4,7 @@ Each check takes a function that draws its question with some settings and reads
 would. It yields pairs of saved and expected values. A new question fails here until it has a check.
 """
 
+import functools
 import io
 
 import numpy as np
@@ -13,9 +14,11 @@ import pytest
 import iglass_core as ig
 from iglass.views.api import draw
 from iglass.views.registry import VIEWS
+from iglass_core.accuracy import PAPER_TREES, accuracy
 from iglass_core.concatenation.patterns import caterpillar
 from iglass_core.concatenation.recovery import simulate_recovery
 from iglass_core.discordance.topologies import gene_tree_probabilities
+from iglass_core.reading import parse_gene_trees
 from iglass_core.simulate.replayable import ReplayableStudies
 from iglass_core.two_species.departures import Departure, Locus
 from iglass_core.two_species.robustness import Regime
@@ -32,12 +35,7 @@ def checks(view, question):
 
 @pytest.mark.parametrize(
     ("view", "question"),
-    [
-        (view.key, key)
-        for view in VIEWS.values()
-        for key in view.questions
-        if view.key not in ("lessons", "trees", "accuracy")
-    ],
+    [(view.key, key) for view in VIEWS.values() for key in view.questions if view.key != "lessons"],
 )
 def test_the_saved_table_agrees_with_the_core(view, question):
     def saved(figure, **settings):
@@ -251,3 +249,63 @@ def _(saved):
     tree = "(((A:1,B:1):0.3,C:1.3):0.2,D:1.5);"
     rows = saved("probabilities", tree=tree)
     yield rows.probability, rows.topology.map(gene_tree_probabilities(tree))
+
+
+#: For each gene tree, the time at which A and B coalesce, and the time at which C joins them.
+TIMES = 1 + np.random.default_rng(1).exponential(size=(12, 2)).cumsum(axis=1) + np.array([0, 8])
+GENE_TREES = "".join(f"((A:{young},B:{young}):{old - young},C:{old});" for young, old in TIMES)
+
+
+@checks("trees", "dates")
+def _(saved):
+    result = ig.infer(parse_gene_trees(GENE_TREES))
+    rows = saved("tree", pasted=GENE_TREES)
+    yield rows.filter(regex="^time").squeeze(), [node.time for node in result.nodes]
+    yield rows.filter(regex="^GLASS time").squeeze(), TIMES.min(axis=0)
+    yield saved("spread", pasted=GENE_TREES, node=1).filter(regex="^time").squeeze(), np.sort(TIMES[:, 0])
+
+
+@checks("trees", "evidence")
+def _(saved):
+    pairs = "".join(f"(A:{time},B:{time});" for time in TIMES[:, 0])
+    yield saved("crowding", pasted=pairs).filter(regex="^first time").squeeze(), np.sort(TIMES[:, 0])
+
+
+@checks("trees", "methods")
+def _(saved):
+    rows = saved("methods", pasted=GENE_TREES).query("method == 'GLASS'")
+    yield rows.filter(regex="^time").squeeze(), TIMES.min(axis=0)
+
+
+@functools.cache
+def scored():
+    return accuracy(ig.SpeciesTree.from_newick(PAPER_TREES["anomalous"]), 10, 2, 1000, seed=7, default=False)
+
+
+def near(saved, figure, method, expected, **settings):
+    """The page simulates data sets of its own, so its value must be within four standard errors of the core's."""
+    rows = saved(figure, L=10, n_a=2, sets=100, **settings).query("method == @method and loci == 10")
+    ((value, error),) = rows.iloc[:, -2:].to_numpy()
+    assert error < abs(expected) / 4, "the comparison would prove little"
+    return np.clip(expected, value - 4 * error, value + 4 * error), expected
+
+
+@checks("accuracy", "errors")
+def _(saved):
+    yield near(saved, "bias", "GLASS", scored().glass.overall.bias.value)
+
+
+@checks("accuracy", "ratios")
+def _(saved):
+    ratio = scored().iglass.overall.mse.value / scored().glass.overall.mse.value
+    yield near(saved, "mse", "the paper's iGLASS", ratio, match="clade")
+
+
+@checks("accuracy", "topology")
+def _(saved):
+    yield near(saved, "topology", "GLASS", 100 * scored().glass.topology.value)
+
+
+@checks("accuracy", "coverage")
+def _(saved):
+    yield near(saved, "coverage", "node-wise iGLASS", 100 * scored().nodewise.overall.coverage.value)
