@@ -12,6 +12,7 @@ import inspect
 import re
 import sys
 import textwrap
+import typing
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -64,8 +65,9 @@ def returned(thing) -> Iterator[type]:
     for item in members(node) if isinstance(node, ast.ClassDef) else [node]:
         annotation = item.annotation if isinstance(item, ast.AnnAssign) else item.returns
         for word in re.findall(r"\b[A-Z]\w+", ast.unparse(annotation) if annotation else ""):
-            if inspect.isclass(kind := scope.get(word)) and kind.__module__.startswith("iglass_core"):
-                yield kind
+            for kind in typing.get_args(scope.get(word)) or [scope.get(word)]:  # a word may be an alias
+                if inspect.isclass(kind) and kind.__module__.startswith("iglass_core"):
+                    yield kind
 
 
 def signature(thing, node: ast.FunctionDef) -> str:

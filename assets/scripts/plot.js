@@ -106,7 +106,7 @@ export class Plot {
       this.fitTicks(name, Math.abs(end - start))
     }
     for (const layer of this.model.renderers) layer.visible = size.x >= layer.tags[0] && !choices.hides(layer.name)
-    this.model.toolbar.active_drag = this.models.get(choices.drag) ?? null
+    this.model.toolbar.active_drag = choices.drag && this.models.get(choices.drag)
   }
 
   // A label that is too long for a low plot has its unit on a second line.

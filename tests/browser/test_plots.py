@@ -184,3 +184,14 @@ def test_a_saved_page_keeps_the_numbers_of_the_splits(visit, open_saved):
     saved = open_saved(tab, re.compile("as it is|with a slider"))
     assert saved.page.locator(numbers).all_inner_texts() == tab.page.locator(numbers).all_inner_texts() != []
     assert live_buttons(saved) == []
+
+
+def test_on_a_touch_screen_a_drag_scrolls_the_page_until_a_tool_is_picked(browser, url):
+    with browser.new_context(viewport={"width": 390, "height": 800}, has_touch=True, is_mobile=True) as phone:
+        page = phone.new_page()
+        page.goto(url)
+        figure = page.locator("figure:has(.plot[aria-busy=false])").first
+        surface = figure.locator(".bk-events")
+        expect(surface).not_to_have_css("touch-action", re.compile("none|pinch-zoom"), timeout=60_000)
+        figure.get_by_role("button", name="Pan").tap()
+        expect(surface).to_have_css("touch-action", re.compile("none|pinch-zoom"))
