@@ -53,7 +53,7 @@ def test_the_default_is_scored_apart_and_survives_estimated_trees(monkeypatch):
     assert scene.facts["nodewise_bias"].value < -1.5
     assert abs(scene.facts["default_bias"].value) < 0.5
     rows = {row[0]: row[1:] for row in scene.figures[0].data.rows()}
-    assert rows["the default"][:4] == (30, 2, 10, scene.facts["default_bias"].value)
+    assert rows["the default"][:4] == (30, 2, 8, scene.facts["default_bias"].value)
     assert rows["node-wise iGLASS"][:4] == (30, 2, 50, scene.facts["nodewise_bias"].value)
 
 

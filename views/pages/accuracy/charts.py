@@ -221,6 +221,7 @@ def _completed(scene: Scene, run: Run, settings: Settings, node: int) -> Scene:
         "study": here.words + " (the most simulated)" * capped + ", on estimated gene trees" * bool(here.sites),
         "where": where(run, node),
         "sets": Fact(run.here.replicates),
+        "default_sets": counted(run.default_sets[here], "data set"),
         "kept": Fact(100 * run.here.kept, "%", "simulated"),
     }
     has_nodes = any(figure.name.startswith("node") for figure in scene.figures)

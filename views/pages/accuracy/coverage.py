@@ -17,9 +17,11 @@ def answer(run: Run, node: int) -> Scene:
         if math.isnan(facts["nodewise_coverage"].value)
         else "With {study}, the node-wise intervals hold the true time in {nodewise_coverage} ± "
         "{nodewise_coverage_margin} of data sets, {where}."
-        + with_default(run, " The default's intervals do so in {default_coverage} ± {default_coverage_margin}.")
+        + with_default(
+            run, " The default's intervals do so in {default_coverage} ± {default_coverage_margin} of {default_sets}."
+        )
     )
-    axis = f.Axis(covered.label, high=100.3)
+    axis = f.Axis(covered.label, high=102)
     target = f.segments(-math.inf, [95, 85], math.inf, [95, 85], ["a", "grid"], "95%", width=1.5)  # 85 stays in sight
     alt = "The share of intervals that hold the truth, beside the line at 95%."
     return Scene(

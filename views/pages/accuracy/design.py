@@ -53,7 +53,7 @@ SITES = Count(
     hint="per locus",
     when=lambda settings: settings[ESTIMATED] == "estimated",
 )
-MATCHING = Choice("match", "Match nodes", "rank", {"rank": "by rank of age, as in the paper", "clade": "by clade"})
+MATCHING = Choice("match", "Match nodes", "rank", {"rank": "by rank, as in the paper", "clade": "by clade"})
 DEFAULTS: Changes = {LOCI: 20, N_A: 3}
 
 
@@ -122,7 +122,7 @@ class Design:
 
     def default_sets(self, point: Point) -> int:
         """The data sets for the default method, which is hundreds of times slower than the others."""
-        share = max(point.sets // 5, 8) if point == self.here else max(point.sets // 20, 2)
+        share = max(point.sets // 10, 8) if point == self.here else max(point.sets // 40, 2)
         return min(share, point.sets, MAX_DEFAULT_SETS)
 
     def x(self, point: Point) -> int:

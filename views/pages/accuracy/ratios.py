@@ -2,11 +2,13 @@
 
 from ...kit import figures as f
 from ...kit.scene import Scene
+from ...kit.text import number
 from .charts import Measure, curves, node_table, question, where, with_default
 from .design import MATCHING, NODE
 from .runs import Run
 
 _METHODS = ("iglass", "nodewise", "default")
+_TICKS = {tick: number(tick) for tick in (0.001, 0.01, 0.1, 0.2, 0.5, 1, 2, 5, 10, 100, 1000)}
 
 
 def answer(run: Run, node: int) -> Scene:
@@ -21,12 +23,18 @@ def answer(run: Run, node: int) -> Scene:
     return Scene(
         "With {study}, the paper's iGLASS has {iglass_bias_ratio} times the bias of GLASS and {iglass_mse_ratio} "
         "times its MSE. For node-wise iGLASS the ratios are {nodewise_bias_ratio} and {nodewise_mse_ratio}"
-        + with_default(run, ", and for the default {default_bias_ratio} and {default_mse_ratio}")
+        + with_default(
+            run,
+            ", and for the default {default_bias_ratio} ± {default_bias_ratio_margin} and {default_mse_ratio} ± "
+            "{default_mse_ratio_margin}",
+        )
         + ".",
         {**bias.facts(run), **mse.facts(run)},
         [
             curves(run, "bias", f"Bias {place}", f.Axis(bias.label), bias, glass, alt.format("bias")),
-            curves(run, "mse", f"MSE {place}", f.Axis(mse.label, log=True), mse, glass, alt.format("MSE")),
+            curves(
+                run, "mse", f"MSE {place}", f.Axis(mse.label, log=True, ticks=_TICKS), mse, glass, alt.format("MSE")
+            ),
         ],
         tables=[node_table(run, {"Bias ratio": bias, "MSE ratio": mse})],
         notes=[

@@ -13,7 +13,7 @@ from iglass_core.accuracy import Accuracy, Tally
 
 from .design import Design, Point
 
-_WORK_A_BATCH = 30_000  # about 20 ms, which is also what the default takes for one data set
+_WORK_A_BATCH = 30_000  # less than the default method takes for one data set
 _WORK_A_SET = 60  # what a data set costs besides its tips
 _SMALL_BATCHES, _WORK_AT_FIRST = 3, 3_000
 SECONDS_A_SCENE = 0.04
@@ -72,6 +72,8 @@ def _steps(design: Design, seen: set[Batch]) -> list[tuple[Point, Batch]]:
             for batch in batches:
                 stage = _SMALL_BATCHES if batch.default else min(batch.place, _SMALL_BATCHES)
                 turns[point, batch] = batch not in seen, stage, batch.place / len(batches)
+    if fresh := next((batch for batch in _batches(design.here) if batch not in seen), None):
+        turns[design.here, fresh] = True, -1, 0.0  # so that the first picture is new, and does not wait for the default
     return sorted(turns, key=turns.__getitem__)
 
 

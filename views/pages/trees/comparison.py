@@ -80,7 +80,7 @@ def _axis_figure(analysis: Analysis, result: Inference, data: Data) -> f.Figure:
     return f.Figure(
         "methods",
         "Each split's date, by each method" + f" ({len(shown)} of {len(own):,} splits)" * (len(shown) < len(own)),
-        f.Axis(label("time before present"), 1.05 * oldest, -0.03 * oldest),
+        f.Axis(label("time ago"), 1.05 * oldest, -0.03 * oldest),
         f.Axis("", len(shown) - 0.5, -0.5, ticks=dict(zip(y.tolist(), names, strict=True))),
         [
             f.rule("grid", y=y, dash="solid", width=1),
