@@ -43,7 +43,7 @@ def write_study(folder: Path, species: int, individuals: int, loci: int) -> None
         trees = with_rates(trees, scenarios.UNIT * (1 if kind == "true" else rates))
         if kind == "unrooted":
             trees = scenarios.with_lengths(trees, lambda length: rng.poisson(max(length, 0) * 1000) / 1000 + 1e-6)
-        (folder / f"{kind}.nwk").write_text("\n".join(trees.newicks(digits=10)) + "\n")
+        (folder / f"{kind}.nwk").write_text("\n".join(trees.newicks(digits=10)).replace("'", "") + "\n")
 
 
 def _run(*command: str | Path, peaks: list[float] | None = None) -> None:

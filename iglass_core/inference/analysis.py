@@ -166,6 +166,11 @@ class Analysis:
         reached(0.5)
         return self.fit_means(self.rooted.branches, rates, self.size, self.rooted.by_clock)
 
+    @property
+    def likelihood(self) -> Dates | None:
+        """The estimate from the sequences themselves. Only the analysis of alignments has one."""
+        return None
+
     def means_on(self, tree: Hierarchy) -> Dates:
         """The mean-based fit of another method's tree, with the lineages' rates left as they are."""
         return self.fit_means(self.shaping.branches(tree), None, None, root=True)

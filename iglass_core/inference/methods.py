@@ -9,7 +9,6 @@ import numpy as np
 from .analysis import Analysis
 from .dates import Dates
 from .diagnostics.agreement import AGREEMENT_LEVEL, Agreement
-from .likelihood.dating import SequenceAnalysis
 from .minima import corrections, pairwise
 from .minima.glass import Minima
 from .minima.posteriors import summarise
@@ -70,8 +69,8 @@ def estimate(analysis: Analysis, method: str) -> Estimate:
     """Date one data set by a method, or as the default does. This is the only place that holds the policy."""
     if not analysis.has_lengths:
         return Estimate("topology", "no lengths", _undated(analysis), analysis.whole)
-    if isinstance(analysis, SequenceAnalysis) and method in ("auto", "likelihood"):
-        return Estimate("likelihood", "alignments", analysis.likelihood, analysis.screened)
+    if method in ("auto", "likelihood") and (dates := analysis.likelihood):
+        return Estimate("likelihood", "alignments", dates, analysis.screened)
     if not analysis.level and not analysis.non_clock:
         _ = analysis.rooted  # clustering half path lengths assumes a clock, so it must hold or an outgroup be named
     if not analysis.scaled and method != "glass":

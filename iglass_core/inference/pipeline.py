@@ -12,9 +12,6 @@ from ..reading import Alignments, Topology, assign_species, locus_information, r
 from ..reading.sources import listed
 from ..trees import LEVEL_TOLERANCE, GeneTrees
 from .analysis import Analysis
-from .likelihood import compare, gene_trees
-from .likelihood.dating import SequenceAnalysis
-from .likelihood.reporting import completed
 from .methods import ALIGNMENT_METHODS, CLUSTERED, FROM_MINIMA, METHODS, estimate
 from .preparing import prepare, rounding
 from .progress import reached, reporting
@@ -102,6 +99,10 @@ def infer(
     size = None if theta is None else real("theta", theta, 1e-30, 1e30) / 2
     comparison = None
     if isinstance(trees, Alignments):
+        from .likelihood import compare, gene_trees  # only here, so that a run on gene trees starts sooner
+        from .likelihood.dating import SequenceAnalysis
+        from .likelihood.reporting import completed
+
         with reporting(progress):
             comparison = compare(trees, lambda share: reached(0.02 * share))
             trees = gene_trees(comparison, method in FROM_MINIMA, lambda share: reached(0.02 + 0.02 * share))
@@ -138,7 +139,7 @@ def infer(
         found = estimate(analysis, method)
         reached(0.8)
         result = describe(analysis, found, trees, method, clustering, scale)
-        if isinstance(analysis, SequenceAnalysis) and found.method == "likelihood":
+        if found.method == "likelihood" and isinstance(analysis, SequenceAnalysis):
             clock_trees = gene_trees(analysis.comparison, True, lambda share: reached(0.9 + 0.05 * share))
             result = completed(result, analysis, analysed(clock_trees))
         reached(1.0)

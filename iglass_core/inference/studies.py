@@ -27,7 +27,7 @@ class Studies:
     left out has none. `factors` holds each locus's relative population size. For trees without a clock, `depths` holds
     each tip's distance from the root and `gaps` minus each ancestor's, so that the largest gap is still the one
     that joins two tips. `labels` numbers the tips' labels in sorted order, so that a choice among the tips of a species
-    does not depend on how the tree was written.
+    does not depend on how the tree was written. A tip may stand for `weights` tips of its species.
     """
 
     species: int
@@ -37,6 +37,7 @@ class Studies:
     gaps: Floats
     depths: Floats | None = None
     labels: Ints | None = None
+    weights: Floats | None = None
 
     @property
     def loci(self) -> int:
@@ -117,23 +118,29 @@ class Studies:
                 yield first, second, np.maximum((self.depths[first] + self.depths[second]) / 2 + gap, 0.0)
 
     @lazy
-    def _outline(self) -> "Studies":
-        """Trees with the same least time between any two species: a run of one species keeps only its two ends."""
-        inner = np.zeros(len(self.tips), dtype=bool)
-        joined = (self.tips[1:] == self.tips[:-1]) & (self.gaps[:-1] < np.inf)
-        inner[1:-1] = joined[1:] & joined[:-1]
-        if self.depths is not None or not inner.any():
+    def clades(self) -> tuple[Ints, Ints, Flags]:
+        """The two results of `enclosing`, and which tips are the last of a largest clade of one species."""
+        before, after = enclosing(self.gaps)
+        changes = np.append(0, np.cumsum(self.tips != np.roll(self.tips, -1)))
+        return before, after, (self.gaps == np.inf) | (changes[after] != changes[before + 1])
+
+    @lazy
+    def outline(self) -> "Studies":
+        """The trees with each clade of one species as its nearest tip. The least times between species stay."""
+        if self.counts.max() < 3:
             return self
-        kept = np.flatnonzero(~inner)
+        kept = np.flatnonzero(self.clades[2])
+        depths = None if self.depths is None else np.minimum.reduceat(self.depths, np.append(0, kept[:-1] + 1))
         lengths = np.bincount(self.tree[kept], minlength=len(self.lengths))
-        return Studies(self.species, self.factors, lengths, self.tips[kept], np.maximum.reduceat(self.gaps, kept))
+        weights = np.diff(kept, prepend=-1).astype(np.float64)
+        return Studies(self.species, self.factors, lengths, self.tips[kept], self.gaps[kept], depths, weights=weights)
 
     @lazy
     def least(self) -> Floats:
         """The GLASS time of each pair of species (sets, species, species); inf if they share no locus."""
         n = self.species
         least = np.full(self.sets * n * n, np.inf)
-        outline = self._outline
+        outline = self.outline
         rows = (outline.tree // self.loci * n + outline.tips) * n
         for first, second, time in outline.pairs():
             np.minimum.at(least, rows[first] + outline.tips[second], time)
@@ -148,13 +155,13 @@ class Studies:
         present = (self.counts > 0).reshape(-1, self.species).astype(np.float32)
         return (present.T @ present).astype(np.float64)
 
-    def mean_times(self, weights: Floats | None = None) -> Floats:
+    def mean_times(self) -> Floats:
         """Each pair of species' mean time over all the trees (species, species); inf if they share no locus.
 
-        Each tree weighs the same. A tip may stand for `weights` tips of its species.
+        Each tree weighs the same.
         """
         n, cell = self.species, self.tree * self.species + self.tips
-        weights = np.ones(len(cell)) if weights is None else weights
+        weights = np.ones(len(cell)) if self.weights is None else self.weights
         shares, sums = weights / np.bincount(cell, weights)[cell], np.zeros(n * n)
         for first, second, time in self.pairs():
             np.add.at(sums, self.tips[first] * n + self.tips[second], time * shares[first] * shares[second])
@@ -171,11 +178,22 @@ class Studies:
         n = self.species
         splits = np.broadcast_to(meeting, (self.sets, n, n)).ravel()
         firsts = np.full(len(self.lengths) * n, np.inf)
-        outline = self._outline
+        outline = self.outline
         rows, cells = (outline.tree // self.loci * n + outline.tips) * n, outline.tree * n
         for first, second, time in outline.pairs():
             np.minimum.at(firsts, cells[first] + splits[rows[first] + outline.tips[second]], time)
         return firsts.reshape(self.sets, self.loci, n)[..., :-1].mT
+
+
+def enclosing(gaps: Floats) -> tuple[Ints, Ints]:
+    """For each gap, the nearest larger one on each side. Its node's tips are those between the two."""
+    sides = []
+    for step in (-1, 1):
+        nearest, active = np.arange(len(gaps)) + step * (gaps < np.inf), np.flatnonzero(gaps < np.inf)
+        while len(active := active[gaps[nearest[active]] <= gaps[active]]):
+            nearest[active] = nearest[nearest[active]]
+        sides.append(nearest)
+    return sides[0], sides[1]
 
 
 def tied(times: Floats) -> Floats:

@@ -28,6 +28,14 @@ def test_the_public_names():
 
 
 def test_the_core_loads_no_plotting_or_web_library():
-    loaded = subprocess.check_output([sys.executable, "-c", "import sys, iglass_core; print(*sys.modules)"], text=True)
+    code = "import sys; from iglass_core import *; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert "numpy" in loaded.split()
     assert not {"panel", "bokeh", "holoviews", "matplotlib", "toytree", "tornado", "msprime"} & set(loaded.split())
+
+
+def test_a_subpackage_needs_no_import_of_its_own():
+    subprocess.check_call(
+        [sys.executable, "-c", "import iglass_core; iglass_core.reading.parse_gene_trees('(A:1,B:1);')"]
+    )
+    assert not hasattr(iglass_core, "nothing")

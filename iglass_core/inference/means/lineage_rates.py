@@ -72,8 +72,9 @@ def lineage_rates(branches: Branches, clock_prior: float) -> LineageRates:
     states = np.zeros((2 * n - 1, len(_SIGMA), 2))
     states[n:, :, 0] = tree.raised(mean[None]).T
     spans = states[parent, :1, 0] - states[:-1, :1, 0]  # for the drift, so that it cannot feed on the fitted times
+    layers = _layers(parent)
     for _ in range(_ITERATIONS):
-        fit = _step(states, parent, branches.lengths[:-1] / unit, errors[parent - n], spans)
+        fit = _step(states, parent, layers, branches.lengths[:-1] / unit, errors[parent - n], spans)
         states += (fit.states - states) * 0.7  # a whole step can swing back and forth on a short branch
         states[n:, :, 0] = np.maximum(states[n:, :, 0], mean[:, None] / 20)
         states[..., 1] = states[..., 1].clip(-3, 3)
@@ -93,7 +94,24 @@ def lineage_rates(branches: Branches, clock_prior: float) -> LineageRates:
     return LineageRates(np.exp(centre), np.abs(ends.T - centre), covariance, float(_SIGMA @ weights))
 
 
-def _step(states: Floats, parent: Ints, lengths: Floats, errors: Floats, spans: Floats) -> _Fit:
+def _layers(parent: Ints) -> list[Ints]:
+    """The nodes below the root, in groups whose children are all in earlier groups."""
+    levels = [0] * (len(parent) + 1)
+    for node, above in enumerate(parent.tolist()):
+        levels[above] = max(levels[above], levels[node] + 1)
+    return np.split(np.argsort(levels[:-1], kind="stable"), np.cumsum(np.bincount(levels[:-1]))[:-1])
+
+
+def _determinant(m: Floats) -> Floats:
+    return m[..., 0, 0] * m[..., 1, 1] - m[..., 0, 1] * m[..., 1, 0]
+
+
+def _inverse(m: Floats) -> Floats:
+    """Of symmetric 2 × 2 matrices. LAPACK takes ten times as long over so many small ones."""
+    return m[..., ::-1, ::-1] * [[1, -1], [-1, 1]] / _determinant(m)[..., None, None]
+
+
+def _step(states: Floats, parent: Ints, layers: list[Ints], lengths: Floats, errors: Floats, spans: Floats) -> _Fit:
     """The weighted least-squares fit of the model, made linear about `states`."""
     nodes, n = len(states), len(states) // 2 + 1
     time, rho = states[..., 0], states[..., 1]
@@ -106,26 +124,25 @@ def _step(states: Floats, parent: Ints, lengths: Floats, errors: Floats, spans: 
     rows = np.stack(
         [np.stack(length_row / np.sqrt(variance), -1), np.stack([zero, one, zero, -one, zero] / np.sqrt(drift), -1)], -2
     )
-    normal = rows.mT @ rows  # its last row and column belong to the right-hand side
 
     below = np.zeros((nodes, len(_SIGMA), 3, 3))  # what each clade says of its top node, in the same form
     below[:n, :, 0, 0] = below[-1, :, 1, 1] = _FIXED
     gains, variances = np.zeros((2, nodes, len(_SIGMA), 2, 2))
     offsets, own = np.zeros(states.shape), np.ix_([0, 1, 4], [0, 1, 4])
-    for node, above in enumerate(parent.tolist()):
+    for layer in layers:
         interruption_point()
-        system = normal[node]
-        system[:, own[0], own[1]] += below[node]
-        variances[node] = inverse = np.linalg.inv(system[:, :2, :2])
-        solved = inverse @ system[:, :2, 2:]
-        gains[node], offsets[node] = -solved[..., :2], solved[..., 2]
-        below[above] += system[:, 2:, 2:] - system[:, 2:, :2] @ solved
-    variances[-1] = np.linalg.inv(below[-1, :, :2, :2])
+        system = rows[layer].mT @ rows[layer]  # its last row and column belong to the right-hand side
+        system[..., own[0], own[1]] += below[layer]
+        variances[layer] = inverse = _inverse(system[..., :2, :2])
+        solved = inverse @ system[..., :2, 2:]
+        gains[layer], offsets[layer] = -solved[..., :2], solved[..., 2]
+        np.add.at(below, parent[layer], system[..., 2:, 2:] - system[..., 2:, :2] @ solved)
+    variances[-1] = _inverse(below[-1, :, :2, :2])
     offsets[-1] = (variances[-1] @ below[-1, :, :2, 2:])[..., 0]
     misfit = below[-1, :, 2, 2] - (offsets[-1] * below[-1, :, :2, 2]).sum(axis=1)
-    for node in reversed(range(nodes - 1)):
-        offsets[node] += (gains[node] @ offsets[parent[node], :, :, None])[..., 0]
-    volume = np.log(np.linalg.det(variances)).sum(axis=0) - np.log(variance * drift).sum(axis=0)
+    for layer in reversed(layers):
+        offsets[layer] += (gains[layer] @ offsets[parent[layer], :, :, None])[..., 0]
+    volume = np.log(_determinant(variances)).sum(axis=0) - np.log(variance * drift).sum(axis=0)
     return _Fit(offsets, gains, variances, (volume - misfit) / 2)
 
 

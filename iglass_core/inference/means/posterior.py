@@ -15,7 +15,7 @@ from ..progress import interruption_point
 from .histories import FAMILIES, FLOW, Mixture
 from .noise import POWERS
 from .priors import flow_taus, odds
-from .shape import COARSE, ERRORS, WAITS, Shape, Table, log_likelihoods, waits
+from .shape import COARSE, ERRORS, WAITS, Shape, Table, kinds_for, log_likelihoods, waits
 
 _SIZE_SPREADS = {0.1: 0.5, 0.35: 0.2, 0.7: 0.15, 1.2: 0.15}  # the deviation of the logarithms, with its prior
 _ERROR_SPREADS = {0.15: 0.7, 0.6: 0.3}
@@ -58,32 +58,29 @@ class _Evidence:
 
 
 def _evidence(shapes: list[Shape], mixture: Mixture) -> list[_Evidence]:
-    sums = {family: _summed(shapes, mixture, family) for family in FAMILIES}
-    found = []
-    for k in range(len(shapes)):
-        top = max(own[k][1] for own in sums.values() if k in own)
-        part = {family: _any_kind(own[k][0] * np.exp(own[k][1] - top)) for family, own in sums.items() if k in own}
-        isolated = part["constant"] + part.get("changing", 0.0)
-        found.append(_Evidence(isolated, part.get("flow", np.zeros_like(isolated[..., COARSE]))))
-    return found
-
-
-def _summed(shapes: list[Shape], mixture: Mixture, family: str) -> dict[int, tuple[Floats, float]]:
-    """`_weights` summed over the histories, for the splits at which the family has a prior.
-
-    The splits that share a table go together, which reads it once.
-    """
-    alike, found = defaultdict(list), {}
+    """The splits that share their tables go together, which reads each table once."""
+    alike = defaultdict(list)
     for k, shape in enumerate(shapes):
-        if odds(shape, family).any():
-            alike[shape.power].append(k)
-    for all_alike in alike.values():
-        for start in range(0, len(all_alike), _AT_ONCE):
-            interruption_point()
-            ks = all_alike[start : start + _AT_ONCE]
-            weights, tops = _weights([shapes[k] for k in ks], mixture, family)
-            found.update(zip(ks, zip(weights.sum(axis=3).astype(np.float64), tops, strict=True), strict=True))
-    return found
+        alike[shape.power].append(k)
+    found: dict[int, _Evidence] = {}
+    for ks in (group[start : start + _AT_ONCE] for group in alike.values() for start in range(0, len(group), _AT_ONCE)):
+        interruption_point()
+        parts = [_summed([shapes[k] for k in ks], mixture, family) for family in FAMILIES]
+        top = np.max([tops for _, tops in parts], axis=0)
+        constant, changing, flowing = (sums * np.exp(tops - top)[:, None, None, None] for sums, tops in parts)
+        for k, isolated, flow in zip(ks, constant + changing, flowing, strict=True):
+            found[k] = _Evidence(_any_kind(isolated), _any_kind(flow))
+    return [found[k] for k in range(len(shapes))]
+
+
+def _summed(shapes: list[Shape], mixture: Mixture, family: str) -> tuple[Floats, Floats]:
+    """`_weights` summed over the histories. A split at which the family has no prior needs no table."""
+    cells = WAITS // COARSE.step if family == "flow" else WAITS
+    sums, tops = np.zeros((len(shapes), len(POWERS), len(ERRORS), cells)), np.full(len(shapes), -np.inf)
+    if possible := [k for k, shape in enumerate(shapes) if odds(shape, family).any()]:
+        weights, tops[possible] = _weights([shapes[k] for k in possible], mixture, family)
+        sums[possible] = weights.sum(axis=3)[:, kinds_for(family)[1]]
+    return sums, tops
 
 
 def _weights(shapes: list[Shape], mixture: Mixture, family: str) -> tuple[Table, list[float]]:
@@ -167,7 +164,7 @@ def _posterior(shape: Shape, mixture: Mixture, evidence: _Evidence, prior: Float
         isolated /= isolated.sum()
         step = (2 - POWERS) @ isolated.sum(axis=2) @ ERRORS**2 * 2.0**shape.power
         return Posterior(1 - grid, grid, isolated.sum(axis=(0, 1)), flow, step)
-    likelihood = _any_kind(_weights([shape], mixture, "flow")[0][0].astype(np.float64))
+    likelihood = _any_kind(_weights([shape], mixture, "flow")[0][0, kinds_for("flow")[1]].astype(np.float64))
     weights = np.einsum("kehw,kew->hw", likelihood, coarse_prior).ravel()
     return Posterior(
         flow_taus(shape.power).ravel(), np.tile(grid[COARSE], len(FLOW)), weights / weights.sum(), flow, 0.0

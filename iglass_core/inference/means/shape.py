@@ -45,6 +45,14 @@ def bin_edges(power: int) -> Floats:
     return edges[edges > 1e-9]
 
 
+def kinds_for(family: str) -> tuple[list[int], list[int]]:
+    """The kinds of noise in a family's table, and which of them stands for each kind.
+
+    The large tables save time by letting the log-normal distribution stand for all three kinds of unequal rates.
+    """
+    return ([0, 1, 2, 3, 4], [0, 1, 2, 3, 4]) if family == "constant" else ([0, 1, 3], [0, 1, 2, 2, 2])
+
+
 @cached
 def _blur(power: int) -> Table:
     edges = bin_edges(power)
@@ -55,7 +63,8 @@ def _blur(power: int) -> Table:
 @cached
 def log_probabilities(power: int, mixture: Mixture, family: str) -> Table:
     """The logarithm of the probability of each bin, shaped (bins, kinds of noise, errors, histories, waits)."""
-    edges, blur, grid = bin_edges(power), _blur(power), waits(power)[COARSE if family == "flow" else slice(None)]
+    edges, blur = bin_edges(power), _blur(power)[kinds_for(family)[0]]
+    grid = waits(power)[COARSE if family == "flow" else slice(None)]
     true = np.array([masses(history, edges, grid, mixture) for history in FAMILIES[family]])
     by_seen = np.moveaxis(blur, -1, 0).reshape(-1, len(edges) + 1)
     seen = by_seen @ (true.reshape(-1, len(edges) + 1).T + 1e-12).astype(np.float32)

@@ -1,12 +1,12 @@
 """The gene trees' branching order, without their lengths."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..._support.checks import Floats, Ints
 from ..._support.lazy import lazy
-from ..studies import Studies
+from ..studies import Studies, enclosing
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +23,8 @@ class Branching:
     @classmethod
     def of(cls, studies: Studies, shortest: Floats) -> "Branching":
         """Inner branches no longer than their tree's entry in `shortest` are collapsed."""
-        gaps, real = studies.gaps, studies.gaps < np.inf
-        before, after = _enclosing(gaps)
-        changes = np.append(0, np.cumsum(studies.tips != np.roll(studies.tips, -1)))
-        ends = ~real | (changes[after] != changes[before + 1])  # the last tips of the clades of one species
-        at = np.flatnonzero(real & ends)
+        gaps, (before, after, ends) = studies.gaps, studies.clades
+        at = np.flatnonzero((gaps < np.inf) & ends)
         at = at[np.minimum(gaps[before[at]], gaps[after[at]]) - gaps[at] > shortest[studies.tree[at]]]
         starts, stops = np.divmod(np.unique((before[at] + 1) * len(gaps) + after[at]), len(gaps))
         levels = np.cumsum(np.bincount(starts, minlength=len(gaps)) - np.bincount(stops, minlength=len(gaps))) - 1
@@ -48,7 +45,7 @@ class Branching:
 
     def internode_distances(self) -> Floats:
         """Half the mean number of branches between each two species; inf if they share no locus."""
-        return self.studies.mean_times(self.weights)
+        return replace(self.studies, weights=self.weights).mean_times()
 
     @lazy
     def nodes(self) -> tuple[Ints, Ints, Ints]:
@@ -57,7 +54,7 @@ class Branching:
         A node's entries are the first tip of each of its children, and then the tip after its last.
         """
         gaps = np.where(self.levels < 0, np.inf, -self.levels)
-        before, after = _enclosing(gaps)
+        before, after = enclosing(gaps)
         real = np.flatnonzero(self.levels >= 0)
         spans, own = np.unique((before[real] + 1) * len(gaps) + after[real], return_inverse=True)
         first, last = np.divmod(spans, len(gaps))
@@ -65,14 +62,3 @@ class Branching:
         node[real] = own
         owners, tips = np.concatenate([each, own, each]), np.concatenate([first, real + 1, last + 1])
         return node, np.append(0, np.cumsum(np.bincount(owners))), tips[np.lexsort((tips, owners))]
-
-
-def _enclosing(gaps: Floats) -> tuple[Ints, Ints]:
-    """For each gap, the nearest larger one on each side. Its node's tips are those between the two."""
-    sides = []
-    for step in (-1, 1):
-        nearest, active = np.arange(len(gaps)) + step * (gaps < np.inf), np.flatnonzero(gaps < np.inf)
-        while len(active := active[gaps[nearest[active]] <= gaps[active]]):
-            nearest[active] = nearest[nearest[active]]
-        sides.append(nearest)
-    return sides[0], sides[1]

@@ -8,7 +8,7 @@ from ..._support.checks import Floats
 from ..hierarchy import Hierarchy, children_of, from_children
 from ..studies import Studies
 from .branching import Branching
-from .clustering import cluster, filled
+from .clustering import filled
 from .neighbours import neighbour_joining
 from .quartets import Quartets
 
@@ -16,19 +16,18 @@ _MOST_ROUNDS = 30
 
 
 def first_rooted_tree(studies: Studies) -> Hierarchy:
-    """UPGMA on the mean times, which under a clock have the species tree's shape whatever the population sizes."""
-    means = studies.mean_times()[None]
-    means /= means[np.isfinite(means)].max() or 1.0
-    return _canonical(cluster(means.round(11), np.zeros_like(means), "upgma").children[0].tolist())
+    """Neighbour joining on the mean times, which under a clock have the species tree's shape, root and all."""
+    return _joined(studies.outline.mean_times())
 
 
 def first_unrooted_tree(branching: Branching) -> Hierarchy:
     """Neighbour joining on the mean internode distances (NJst; Liu & Yu 2011), which rates do not affect."""
-    return _canonical(neighbour_joining(filled(branching.internode_distances()[None].round(11))[0]))
+    return _joined(branching.internode_distances())
 
 
-def _canonical(merges: list[list[int]]) -> Hierarchy:
-    n = len(merges) + 1
+def _joined(distances: Floats) -> Hierarchy:
+    n, largest = len(distances), distances[np.isfinite(distances)].max() or 1.0
+    merges = neighbour_joining(filled((distances[None] / largest).round(11))[0])
     return from_children(dict(enumerate(merges, n)), 2 * n - 2, n)
 
 

@@ -1,0 +1,76 @@
+"""The default's error and coverage on msprime's trees. `benchmarks.method_study` measures the same on more data."""
+
+import json
+
+import numpy as np
+import pytest
+from scenarios import THREE, Scenario
+
+from iglass_core.inference import infer
+from iglass_core.reading import read_gene_trees
+from iglass_core.species_tree import SpeciesTree
+
+KINDS = {
+    "rates": {"locus_cv": 0.3},
+    "deep rates": {"locus_cv": 0.3, "depth": 30, "lineages": 1},
+    "posterior means": {"errors": "posterior"},
+    "true": {},
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_few_loci_get_honest_intervals(kind):
+    rows = [Scenario(loci, **KINDS[kind]).run(12, seed=loci) for loci in (5, 10, 20, 50)]
+    assert {method for row in rows for method in row.methods} == {"mean"}
+    assert 0.9 <= np.mean([row.coverage for row in rows]) <= 0.995
+    assert np.mean([row.sizes for row in rows]) >= 0.9
+    assert rows[2].miss < (0.03 if kind == "true" else 0.11)
+    assert np.mean([row.flow for row in rows]) < 0.02
+
+
+def test_many_true_trees_keep_the_precision_of_the_minima():
+    default, nodewise = (Scenario(200, species=6).run(10, method=method) for method in ("auto", "nodewise"))
+    assert np.mean(default.misses) <= 1.5 * np.mean(nodewise.misses)
+
+
+def test_skewed_rates_among_loci_are_not_taken_for_large_ancestors():
+    scores = Scenario(100, depth=30, lineages=1, locus_cv=0.6, skewed_rates=True, errors="upgma").run(8)
+    assert (scores.miss < 0.08, scores.coverage > 0.85) == (True, True)
+
+
+@pytest.mark.parametrize("faults", [{}, {"errors": "upgma", "sites": 500}, {"locus_cv": 0.3}])
+@pytest.mark.parametrize("migration", [0, 0.02, 0.1])
+def test_migration_is_found_and_allowed_for(migration, faults):
+    scores = Scenario(200, tree=THREE, migration=migration, **faults).run(6)
+    assert scores.flow == [migration > 0, False] * 6
+    assert np.mean(scores.misses[::2]) < 0.1
+    assert sum(scores.covered[::2]) >= 5
+
+
+@pytest.mark.parametrize(("lineage_cv", "most"), [(0.1, 0.06), (0.4, 0.15)])
+def test_unequal_rates_among_lineages_are_allowed_for(lineage_cv, most):
+    scores = Scenario(30, species=10, depth=30, lineages=1, errors="unrooted", lineage_cv=lineage_cv).run(30)
+    assert scores.miss <= most
+    assert 0.88 <= scores.coverage <= 0.995
+
+
+def test_a_young_split_in_a_deep_tree_gets_its_date():
+    tree = "((((A:1.5,B:1.5):58.5,C:60):20,(D:50,E:50):30):60,O:140);"
+    scores = Scenario(60, tree=tree, lineages=1, errors="unrooted", lineage_cv=0.3, locus_cv=0.3).run(8)
+    assert max(scores.misses[::4]) < 0.8
+    assert np.median(scores.misses[::4]) < 0.35
+
+
+@pytest.mark.parametrize(
+    ("name", "flows"),
+    [("unequal_rates", 0), ("estimated_clock_trees", 0), ("introgression", 1), ("migration", 1), ("lineage_rates", 0)],
+)
+def test_inputs_that_minima_misdate_get_the_true_tree_within_their_intervals(shared, name, flows):
+
+    folder = shared / "samples" / "misdated"
+    true = SpeciesTree.from_newick(json.loads((folder / "true_trees.json").read_text())[f"{name}.tre"])
+    result = infer(read_gene_trees(folder / f"{name}.tre"), split="_", outgroup="S6" if "lineage" in name else None)
+    times = dict(zip(true.clades, true.heights, strict=True))
+    assert all(node.interval[0] <= times[node.species] <= node.interval[1] for node in result.nodes if node.time)
+    assert sum(node.time is None for node in result.nodes) == ("lineage" in name)
+    assert sum(node.gene_flow for node in result.nodes) == flows
