@@ -89,7 +89,7 @@ def like_posterior_means(trees: GeneTrees, sites, rng) -> GeneTrees:
 
 @dataclass(frozen=True)
 class Scenario:
-    """A kind of data set at θ = 0.01. Depths and `tree` are in coalescent units, and the data in substitutions per site.
+    """A kind of data set at θ = 0.01. Depths and `tree` are in coalescent units, and the data are per site.
 
     `errors` is "upgma", "posterior" or "unrooted", for loci of this many `sites`; unrooted trees have an outgroup.
     """

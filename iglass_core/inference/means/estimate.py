@@ -28,12 +28,12 @@ _ZERO = 0.03  # a τ below this share of the mean time counts as 0
 _FLOW_ERROR = 0.03  # the relative error that the unknown course of gene flow adds to a date
 _LONE_ERROR = 0.3  # the relative error of a time that only one locus gives
 _SKEWED = 1.1  # Student's interval of a mean of skewed times is too short by about this factor
-_PULL = 2.0  # in mutations: the error that a prior on the gene trees may leave in every time
+_PULL = 2.5  # in mutations: the error that a prior on the gene trees may leave in every time
 _Z = 1.959964
 
 
 class _Split(NamedTuple):
-    """One split's τ and mean wait with their intervals, and the share of its mean's error that τ inherits."""
+    """One split's τ and mean wait with their intervals, and the error that τ inherits from the mean time."""
 
     low: float = 0.0
     tau: float = 0.0
@@ -78,7 +78,8 @@ def mean_dates(
 
     columns = np.array(splits, dtype=np.float64).T
     (low, tau, high), waits, inherited, (dated, flow) = columns[:3], columns[3:6], columns[6], columns[7:] > 0
-    shared = moments.residuals[:count] * (inherited / moments.mean[:count].clip(1e-300))[:, None]
+    scales = tau * moments.error[:count]
+    shared = moments.residuals[:count] * np.divide(inherited, scales, out=np.zeros(count), where=scales > 0)[:, None]
     covariance = shared @ shared.T
     if rates is not None:
         low = (tau - np.hypot(tau - low, tau * np.expm1(-rates.reach[0]))).clip(0)
@@ -128,7 +129,7 @@ def _with_known_wait(moments: Moments, k: int, wait: float) -> _Split:
     """The mean less the wait, with Student's interval."""
     tau, reach = max(moments.mean[k] - wait, 0.0), _Z * _mean_error(moments, k)
     dated = tau > 1.281552 * _mean_error(moments, k, 1 - _UNDATED)
-    return _Split(max(tau - reach, 0.0), tau, tau + reach, wait, wait, wait, 1.0, dated)
+    return _Split(max(tau - reach, 0.0), tau, tau + reach, wait, wait, wait, reach / _Z, dated)
 
 
 def _fitted(moments: Moments, k: int, posterior: Posterior, smoothed: bool) -> _Split:
@@ -141,15 +142,14 @@ def _fitted(moments: Moments, k: int, posterior: Posterior, smoothed: bool) -> _
     cell = np.full(len(weights), (posterior.waits[1] - posterior.waits[0]) / 12**0.5)
     spread = moments.deviation[k] / mean if moments.loci[k] > 1 and not flow else np.inf
     noise = 1 - (posterior.waits / max(spread, 1e-12)).clip(max=1) ** 2
-    variance = (
-        cell**2 + noise * (_SKEWED * _mean_error(moments, k) / mean) ** 2 + flow * (_FLOW_ERROR * posterior.taus) ** 2
-    )
+    error = _SKEWED * _mean_error(moments, k)
+    variance = cell**2 + noise * (error / mean) ** 2 + flow * (_FLOW_ERROR * posterior.taus) ** 2
     low, tau, high = quantiles(posterior.taus, np.sqrt(variance), weights, [TAIL, 0.5, 1 - TAIL]).clip(0)
     if smoothed:
         low = max(tau - np.hypot(tau - low, _Z * _PULL * posterior.step), 0.0)
     waits = quantiles(posterior.waits, cell, weights, [TAIL, 0.5, 1 - TAIL]).clip(cell[0] / 10)
     dated = weights[posterior.taus < _ZERO].sum() < _UNDATED
-    return _Split._make([*(mean * np.append([low, tau, high], waits)), np.sqrt(weights @ noise), dated, flow])
+    return _Split._make([*(mean * np.append([low, tau, high], waits)), error * np.sqrt(weights @ noise), dated, flow])
 
 
 def _in_order(tree: Hierarchy, times: Floats, dated: Flags) -> Hierarchy:

@@ -74,7 +74,7 @@ CHANGING = (
     *(Isolation(0.15, lasts) for lasts in (0.25, 0.7, 1.6)),
 )
 """No gene flow, and an ancestor that soon gives way to a much smaller or a much larger population."""
-FLOW = (
+FLOW: tuple[History, ...] = (
     *(Migration(share, 0.08) for share in (0.02, 0.05, 0.1, 0.16, 0.23, 0.3, 0.38, 0.46, 0.54, 0.62, 0.7, 0.8)),
     *(Pulse(share, start) for share in (0.025, 0.06, 0.14, 0.3) for start in (0.05, 0.25, 0.5)),
 )

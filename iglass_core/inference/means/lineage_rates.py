@@ -1,8 +1,8 @@
 """Times from branch lengths, where lineages evolve at unequal rates.
 
-A branch that lasts Δ has a length with mean e^ρ·Δ and coefficient of variation σ·√(1 − α), besides its sampling
-error. The inherited log rate ρ is 0 just below the root. It drifts along the branches
-by a variance of 2ασ² on the way to a tip. So σ is how much rates vary, and α is the share of their variance that relatives have in common. Both are
+A branch that lasts Δ has a length with mean e^ρ·Δ and coefficient of variation σ·√(1 − α), besides its sampling error.
+The inherited log rate ρ is 0 just below the root. It drifts along the branches by a variance of 2ασ² on the way to a
+tip. So σ is how much rates vary, and α is the share of their variance that relatives have in common. Both are
 integrated out on a grid. Given them, each node's time and ρ are fitted by iterated weighted least squares, which on a
 tree takes one pass from the tips to the root and one back.
 """

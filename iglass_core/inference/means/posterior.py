@@ -22,6 +22,7 @@ _ERROR_SPREADS = {0.15: 0.7, 0.6: 0.3}
 _UNRELATED = 0.02  # the prior probability that a split's wait, error or kind of noise is unrelated to the others'
 _MOST_TIPS = 4  # living species may all differ from their ancestors, so together they count for no more than this
 _TRUSTED = 0.7  # the share of the rates' estimated variance that a split's error must hold
+_COUNTED = np.array([1.0, 0.7, 0.3, 0.3, 0.3])  # of each kind's variance, the share that may be from counting
 _AT_ONCE = 32  # splits
 _CENTRES = np.linspace(-4.0, 1.5, 40)
 _LEVELS = np.linspace(-4.5, 1.0, 32)
@@ -162,7 +163,7 @@ def _posterior(shape: Shape, mixture: Mixture, evidence: _Evidence, prior: Float
     flow = flowing / (flowing + isolated.sum())
     if flow <= 0.5:
         isolated /= isolated.sum()
-        step = (2 - POWERS) @ isolated.sum(axis=2) @ ERRORS**2 * 2.0**shape.power
+        step = _COUNTED @ isolated.sum(axis=2) @ ERRORS**2 * 2.0**shape.power
         return Posterior(1 - grid, grid, isolated.sum(axis=(0, 1)), flow, step)
     likelihood = _any_kind(_weights([shape], mixture, "flow")[0][0, kinds_for("flow")[1]].astype(np.float64))
     weights = np.einsum("kehw,kew->hw", likelihood, coarse_prior).ravel()

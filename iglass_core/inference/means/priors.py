@@ -51,5 +51,5 @@ def _of_flow(shape: Shape) -> Floats:
     """
     taus, grid, loci = flow_taus(shape.power), waits(shape.power)[COARSE], shape.counts.sum()
     possible = shape.power >= _NARROWEST_WITH_FLOW and loci >= _LOCI_FOR_FLOW[0]
-    each = possible * FLOW_ODDS * min(loci / _LOCI_FOR_FLOW[1], 1.0) * (1 - shape.unsorted) ** 2 / len(FLOW)
-    return each * ((taus > grid) & (taus + 1.5 * grid < shape.parent))
+    each: float = possible * FLOW_ODDS * min(loci / _LOCI_FOR_FLOW[1], 1.0) ** 2 * (1 - shape.unsorted) ** 2 / len(FLOW)
+    return np.where((taus > grid) & (taus + 1.5 * grid < shape.parent), each, 0.0)

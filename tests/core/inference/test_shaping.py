@@ -116,7 +116,7 @@ def test_a_given_tree_is_dated_as_it_is_with_the_support_that_it_has(uneven):
 
 
 def test_a_given_root_is_believed_only_on_the_deepest_branch(uneven):
-    assert clades(infer(uneven, species_tree=TRUE.encode())) == CLADES
+    assert clades(infer(drawn(0.15), species_tree=TRUE.encode())) == CLADES
     with pytest.raises(OutgroupNeeded, match="arbitrary"):
         infer(uneven, species_tree=b"(A,(B,(C,(O,(D,E)))));")
 

@@ -1,6 +1,5 @@
 """Quartet counts, support and the search, against plain enumeration and against ASTRAL."""
 
-import re
 import shutil
 import subprocess
 from itertools import product
@@ -94,5 +93,10 @@ def test_astrals_output_is_taken_as_it_is_and_has_our_topology(tmp_path):
     text = subprocess.run(["astral4", path], capture_output=True, check=True, text=True).stdout
     ours, theirs = (infer(trees, outgroup="O", species_tree=tree) for tree in (None, text.encode()))
     assert ours.newick == theirs.newick
-    supports = sorted(node.support for node in ours.nodes if node.support)
-    assert supports == pytest.approx(sorted(map(float, re.findall(r"\)([\d.]+):", text))), abs=0.02)
+    supports = {node.species: node.support for node in ours.nodes if node.support}
+    for node in dendropy.Tree.get(data=text, schema="newick").internal_nodes():
+        clade = {leaf.taxon.label for leaf in node.leaf_iter()}
+        clade = tuple(sorted(set(ours.species) - clade if "O" in clade else clade))
+        if clade in supports:
+            assert supports.pop(clade) == pytest.approx(float(node.label), abs=0.02)
+    assert not supports
