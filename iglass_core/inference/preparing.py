@@ -5,7 +5,7 @@ import numpy as np
 from .._support.checks import Floats, InputError, Ints
 from ..species_tree import MAX_SPECIES
 from ..trees import GeneTrees
-from .studies import Studies, spans, tied
+from .studies import Flags, Studies, spans, tied
 
 MAX_CELLS = 10**7
 """The most loci times species."""
@@ -13,6 +13,7 @@ MAX_PAIRS = 5 * 10**9
 """The most pairs of tips, summed over loci."""
 _TIPS_IN_SAMPLES = 10**6
 _PAIRS_IN_SAMPLES = 3 * 10**7
+_UNSETTLED = 4.0
 _SAME = 2e-5  # times that differ by this share of their median are one multiple of a step, printed twice
 
 
@@ -35,7 +36,9 @@ def prepare(trees: GeneTrees, species: Ints, rates: Floats, factors: Floats, lev
             raise InputError(f"the data have {count:,} {what}, and the limit is {most:,}. Use fewer loci or tips.")
     affordable = max(min(_TIPS_IN_SAMPLES // tips, _PAIRS_IN_SAMPLES // max(pairs, 1)), 20)
     sets = min(samples.max(), affordable, max(MAX_CELLS // (n * max(n, trees.loci)), 1))
-    chosen = (firsts + (2 * np.arange(sets)[:, None] + 1) * samples // (2 * sets)).ravel()
+    usable = np.flatnonzero(~unsettled(trees))
+    kept = np.bincount(trees.locus[usable])
+    chosen = usable[np.cumsum(kept) - kept + (2 * np.arange(sets)[:, None] + 1) * kept // (2 * sets)].ravel()
     at = spans(trees.offsets[chosen], lengths[chosen])
     rate = np.repeat(np.tile(rates, sets), lengths[chosen])
     parts = n, factors, lengths[chosen], species[trees.tips[at]]
@@ -43,6 +46,13 @@ def prepare(trees: GeneTrees, species: Ints, rates: Floats, factors: Floats, lev
     if level:
         return Studies(*parts, tied(trees.gaps[at] / rate), labels=labels)
     return Studies(*parts, -trees.gap_depths[at] / rate, trees.depths[at] / rate, labels)
+
+
+def unsettled(trees: GeneTrees) -> Flags:
+    """The samples that are far taller than their posterior's median, as a chain's are before it has converged."""
+    heights, samples = np.maximum.reduceat(trees.depths, trees.offsets[:-1]), np.bincount(trees.locus)
+    medians = heights[np.lexsort((heights, trees.locus))][np.cumsum(samples) - (samples + 1) // 2][trees.locus]
+    return (heights > _UNSETTLED * medians) & (medians > 0)
 
 
 def rounding(trees: GeneTrees, rates: Floats) -> tuple[float, float]:

@@ -29,6 +29,7 @@ _FLOW_ERROR = 0.03  # the relative error that the unknown course of gene flow ad
 _LONE_ERROR = 0.3  # the relative error of a time that only one locus gives
 _SKEWED = 1.1  # Student's interval of a mean of skewed times is too short by about this factor
 _PULL = 2.5  # in mutations: the error that a prior on the gene trees may leave in every time
+_MOST_PULL = 0.18  # the most that this may be, as a share of the mean time
 _Z = 1.959964
 
 
@@ -89,6 +90,7 @@ def mean_dates(
     dated[-1] &= root
     tree = _in_order(pairs.tree, tau, dated)
     waits[:, -1] *= 1.0 if root else np.nan
+    high = np.minimum(high, tree.lowered(np.where(dated, high, np.inf)[None])[0])  # no split is older than its parent
     sizes = np.full((3, count), size) if size else ancestral_sizes(tree, waits / factor[:count], moments.loci[:count])
     return Dates(
         tree,
@@ -146,7 +148,7 @@ def _fitted(moments: Moments, k: int, posterior: Posterior, smoothed: bool) -> _
     variance = cell**2 + noise * (error / mean) ** 2 + flow * (_FLOW_ERROR * posterior.taus) ** 2
     low, tau, high = quantiles(posterior.taus, np.sqrt(variance), weights, [TAIL, 0.5, 1 - TAIL]).clip(0)
     if smoothed:
-        low = max(tau - np.hypot(tau - low, _Z * _PULL * posterior.step), 0.0)
+        low = max(tau - np.hypot(tau - low, _Z * min(_PULL * posterior.step, _MOST_PULL)), 0.0)
     waits = quantiles(posterior.waits, cell, weights, [TAIL, 0.5, 1 - TAIL]).clip(cell[0] / 10)
     dated = weights[posterior.taus < _ZERO].sum() < _UNDATED
     return _Split._make([*(mean * np.append([low, tau, high], waits)), error * np.sqrt(weights @ noise), dated, flow])

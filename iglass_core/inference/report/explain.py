@@ -11,6 +11,7 @@ from ..analysis import Analysis
 from ..diagnostics.evidence import MIN_LOCI
 from ..diagnostics.outliers import too_tall
 from ..methods import CLUSTERED, LOCI_FOR_MINIMA, Estimate
+from ..preparing import unsettled
 from ..result import Inference
 from ..studies import Flags
 
@@ -64,6 +65,12 @@ def notes(
         some = f"{result.samples:,} evenly spaced samples of {trees.samples:,}"
         how = "dated one by one; times are means over them" if result.from_minima else "pooled"
         yield f"Of each posterior, {some if result.samples < trees.samples else 'all samples'} were {how}."
+        if (early := unsettled(trees)).any():
+            loci = listed(trees.locus_names[locus] for locus in np.unique(trees.locus[early]))
+            yield (
+                f"Left out {counted(int(early.sum()), 'sample')} of the loci {loci} that are far taller than the rest "
+                "of their posteriors. These chains may need a longer burn-in: check that they have converged."
+            )
     if result.from_minima and (doubt := analysis.doubt):
         yield f"{_DOUBTS[doubt]}. These dates rest on minima and are likely too young."
     if clustering != "single" and (asked not in CLUSTERED or analysis.constrained):

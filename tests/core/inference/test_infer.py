@@ -117,6 +117,16 @@ def test_posteriors_carry_their_spread_into_the_interval():
     assert node.interval == pytest.approx(np.quantile(taus, [0.025, 0.975]), abs=0.01)
 
 
+def test_samples_from_before_a_chain_has_converged_are_left_out():
+    times = np.random.default_rng(1).gamma(20, 0.05, (6, 100)) * np.arange(10, 16)[:, None]
+    late = times * np.maximum(100 - 4 * np.arange(100), 1)  # a start tree that takes a quarter of the chain to shrink
+    clean, result = (
+        infer(parse_gene_trees(*(posterior(f"{i}.trees", row) for i, row in enumerate(t)))) for t in (times, late)
+    )
+    assert result.nodes[0].time == pytest.approx(clean.nodes[0].time, rel=0.1)
+    assert [any("longer burn-in" in note for note in one.notes) for one in (clean, result)] == [False, True]
+
+
 @pytest.mark.parametrize(
     ("files", "species", "times"),
     [

@@ -1,5 +1,6 @@
 """Quartet counts, support and the search, against plain enumeration and against ASTRAL."""
 
+import re
 import shutil
 import subprocess
 from itertools import product
@@ -93,10 +94,11 @@ def test_astrals_output_is_taken_as_it_is_and_has_our_topology(tmp_path):
     text = subprocess.run(["astral4", path], capture_output=True, check=True, text=True).stdout
     ours, theirs = (infer(trees, outgroup="O", species_tree=tree) for tree in (None, text.encode()))
     assert ours.newick == theirs.newick
-    supports = {node.species: node.support for node in ours.nodes if node.support}
+    bare = parse_gene_trees(re.sub(r":[^,)]+", "", path.read_text()))  # so that no short branch is collapsed
+    supports = {node.species: node.support for node in infer(bare, outgroup="O").nodes if node.support}
     for node in dendropy.Tree.get(data=text, schema="newick").internal_nodes():
         clade = {leaf.taxon.label for leaf in node.leaf_iter()}
         clade = tuple(sorted(set(ours.species) - clade if "O" in clade else clade))
-        if clade in supports:
-            assert supports.pop(clade) == pytest.approx(float(node.label), abs=0.02)
+        if node.label and clade in supports:
+            assert supports.pop(clade) == pytest.approx(float(node.label), abs=1e-3)
     assert not supports
