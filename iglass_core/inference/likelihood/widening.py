@@ -10,8 +10,8 @@ from .sequences.substitution import Substitution
 
 _CORRECTION_ERROR = 0.15
 """The relative error of the correction for repeated substitutions."""
-_FLOW_ERROR = 1.5
-"""The error of a time under gene flow, whose hazard is not really constant, in units of hazard × size²."""
+_FLOW_ERROR = 1.0
+"""The error of a time under gene flow, whose course over time is unknown, in units of hazard × size²."""
 _RECOMBINATION_ERROR = 0.7
 """The error, on a log scale, of the amount by which recombination shrinks any one size."""
 _PHASE_ERROR = 0.1

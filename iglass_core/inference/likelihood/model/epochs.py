@@ -13,6 +13,7 @@ TAIL = 12.0
 """The cumulative hazard at which a waiting time is cut off. The probability beyond it is 6e-6."""
 STEP = 1e-6
 """The relative step of every numerical derivative."""
+_ONSET, _AT_FIRST = 0.25, 0.3  # a migrant takes time to coalesce, so in this first share of τ the hazard is lower
 _KEPT = (0, 1, 2, 3, 5, 9, 17, 33, 65, 129)
 
 
@@ -35,7 +36,7 @@ class Chain(NamedTuple):
 
 
 def epochs_of(tree: Phylogeny, triplets: Triplets, model: Model, derivatives: bool) -> tuple[Epochs, Chain]:
-    """The first epoch runs from the present to the lower split, and only gene flow joins lineages in it.
+    """The epochs from the present on. Before its own split, only gene flow joins a pair of lineages.
 
     Beyond the third population above either split, ever more populations are merged into one epoch with the same
     cumulative hazard. That keeps the work small on a long path, and changes the distribution very little.
@@ -53,11 +54,22 @@ def epochs_of(tree: Phylogeny, triplets: Triplets, model: Model, derivatives: bo
     sets, _ = _stepped(merged[0], moving)
     chain = Chain(own[0] * tree.nodes + path[own[1]], (merged[1:, moving] / merged[0, moving] - 1).T / STEP)
 
-    times, sizes, flows = sets.transpose(1, 0, 2)
-    early, joins = flows / np.maximum(times, 1e-300), int(np.searchsorted(kept, upper))
-    near = np.column_stack([early[:, 0], 1 / sizes])
-    far = np.where(np.arange(len(kept) + 1) > joins, near, early[:, joins, None])
-    return Epochs(np.column_stack([np.zeros(len(sets)), times]), near, far), chain
+    return _rates(*sets.transpose(1, 0, 2), int(np.searchsorted(kept, upper))), chain
+
+
+def _rates(times: Floats, sizes: Floats, flows: Floats, upper: int) -> Epochs:
+    """The epochs, from the values (sets, splits) along the path, on which c joins at the place `upper`."""
+    onsets = [_ONSET * times[:, place] for place in {0, upper} if flows[0, place] > 0]
+    starts = np.column_stack([np.zeros(len(times)), *onsets, times])
+    starts = starts[:, np.argsort(starts[0], kind="stable")]
+    population = np.searchsorted(times[0], starts[0], side="right") - 1
+
+    def rate(place: int) -> Floats:
+        late = flows[:, place] / np.maximum(times[:, place], 1e-300) / (1 - _ONSET + _ONSET * _AT_FIRST)
+        flow = late[:, None] * np.where(starts[0] < _ONSET * times[0, place], _AT_FIRST, 1)
+        return np.where(population >= place, 1 / sizes[:, population], flow)
+
+    return Epochs(starts, rate(0), rate(upper))
 
 
 def _hazards(values: Floats) -> Floats:

@@ -15,7 +15,7 @@ from iglass_core.inference.likelihood.sequences.substitution import Substitution
 
 TREE = Phylogeny([[0, 1], [4, 2], [5, 3]])
 SITES = 500
-LEGENDRE = roots_legendre(20)
+LEGENDRE = roots_legendre(14)
 COUNTS = np.array([[2, 3, 9], [5, 4, 6], [9, 3, 4], [1, 1, 8], [6, 7, 14], [3, 11, 5]])
 
 
@@ -38,15 +38,17 @@ def rule(edges):
 def hazard(fitted, node, factor, t, tree=TREE):
     """The rate at which two lineages that meet at `node` coalesce at time t, and its integral from 0."""
     path = tree.paths[node]
-    starts = np.r_[0, fitted.times[path]]
-    rates = np.r_[fitted.flows[node] / max(starts[1], 1e-99), 1 / (factor * fitted.sizes[path])]
+    starts = np.r_[0, fitted.times[node] / 4, fitted.times[path]]
+    rates = np.r_[
+        np.array([0.3, 1]) / 0.825 * fitted.flows[node] / max(starts[2], 1e-99), 1 / (factor * fitted.sizes[path])
+    ]
     spent = np.clip(np.asarray(t)[..., None] - starts, 0, np.diff(np.r_[starts, np.inf]))
     return rates[np.searchsorted(starts, t, side="right") - 1], spent @ rates
 
 
 def direct(fitted, lower, upper, of_branches, factor=1.0):
     """The logarithm of ∫∫ density × `of_branches`(the lengths to a, b and c), summed over the three topologies."""
-    edges, total = np.r_[0, fitted.times[4:], 0.03, 0.07, 0.2], 0
+    edges, total = np.sort(np.r_[0, fitted.times[4:] / 4, fitted.times[4:], 0.03, 0.07, 0.2]), 0
     for first, weight in rule(edges).T:
         (near, by_near), (far, by_far) = hazard(fitted, lower, factor, first), hazard(fitted, upper, factor, first)
         second, weights = rule(np.r_[first, edges[edges > first]])
