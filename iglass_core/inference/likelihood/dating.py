@@ -21,8 +21,9 @@ from .sequences.comparing import Comparison
 
 _AS_ZERO = 0.08
 """A quantile never reaches 0. One below this share of the mean shows a posterior that runs right up to 0."""
-_ROUGH_CLOCK = 0.2
-"""Enough real loci reject any clock. While the lineages' rates vary by less than this, it may still place the root."""
+_SLIGHT, _MODERATE, _DECISIVE = 0.1, 0.3, 1e-6
+"""Enough real loci reject any clock. It may still place the root if the lineages' rates vary slightly, or if they seem
+to vary moderately and the p-value is not decisive."""
 _ROUGH_ROOT = "The root is on the deepest branch, but the clock holds only roughly. An outgroup would make sure of it."
 
 
@@ -81,7 +82,7 @@ class SequenceAnalysis(Analysis):
 
 
 def _roughly_even(branches: Branches) -> bool:
-    return lineage_rates(branches, clock_prior=0.0).variation < _ROUGH_CLOCK
+    return lineage_rates(branches, clock_prior=0.0).variation < (_SLIGHT if branches.p_value < _DECISIVE else _MODERATE)
 
 
 def _dates(tree: Hierarchy, fit: Fit, rates: LineageRates | None, known_size: float | None) -> Dates:

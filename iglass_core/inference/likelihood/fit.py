@@ -18,7 +18,7 @@ from .model.triplets import Sample, Triplets, choose_triplets, haploid_sample
 from .posterior import NormalLikelihood, draw
 from .recombination import Recombination, measure_recombination
 from .replicates import calibrate
-from .scoring import climb
+from .scoring import CLOSE, ROUGH, climb
 from .screening import first_guess, node_heights, quantiles, too_distant
 from .sequences.comparing import Comparison
 from .sequences.haplotypes import diploid_species
@@ -122,7 +122,7 @@ def fit_likelihood(
     tick = _ticker(progress, 12 * len(kernels) + 30)
     guess = first_guess(tree, heights, pace)
     free = _coordinates(tree, kernels, guess, theta)
-    loose = climb(kernels, free, free.point(guess), len(kept), tick)
+    loose = climb(kernels, free, free.point(guess), len(kept), tick, ROUGH)
     p_values = flow.flow_p_values(free, loose)
     coordinates = free.with_flow(free.splits[p_values < flow.LEVEL])
     start = coordinates.point(free.model(loose.point))
@@ -132,7 +132,7 @@ def fit_likelihood(
         sample, kernels = prepared(at_random=False)
     for kernel in kernels:
         kernel.leave_out(close)
-    climb_from = partial(climb, kernels, coordinates, loci=len(kept), tick=tick)
+    climb_from = partial(climb, kernels, coordinates, loci=len(kept), tick=tick, enough=CLOSE)
     best, rivals = flow.best_mode(coordinates, climb_from(start), quantiles(heights.mean, [0.9])[0], climb_from)
 
     groups = [kernel.triplets for kernel in kernels]

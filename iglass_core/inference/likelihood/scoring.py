@@ -11,7 +11,8 @@ from .model.parameters import Coordinates
 
 _MOST_STEPS = 30
 _LONGEST_STEP = 1.0
-_CLOSE_ENOUGH = 0.025  # in log density, per coordinate
+ROUGH, CLOSE = 0.03, 0.008
+"""Gains in log density, per coordinate, at which to stop: a quarter and an eighth of a standard error."""
 
 
 class Evaluation(NamedTuple):
@@ -56,16 +57,16 @@ def evaluate(
 
 
 def climb(
-    kernels: list[Kernel], coordinates: Coordinates, point: Floats, loci: int, tick: Callable[[], None]
+    kernels: list[Kernel], coordinates: Coordinates, point: Floats, loci: int, tick: Callable[[], None], enough: float
 ) -> Evaluation:
-    """Climb from `point` until a full step would move each coordinate by about a quarter of its standard error."""
+    """Climb from `point` until a full step would gain less than `enough` in log density per coordinate."""
     best, damping = evaluate(kernels, coordinates, point, loci, tick), 1.0
     for _ in range(_MOST_STEPS):
         prior, prior_slopes = coordinates.log_prior(best.point)
         slopes = coordinates.pulled_back(best.point, best.by_locus.sum(axis=0)) + prior_slopes
         curvature = in_coordinates(coordinates, best.point, best.sensitivity) + coordinates.prior_curvature(best.point)
         step = _step(coordinates, best.point, slopes, curvature, damping * _LONGEST_STEP)
-        if damping * (slopes @ step - step @ curvature @ step / 2) < _CLOSE_ENOUGH * len(point):
+        if damping * (slopes @ step - step @ curvature @ step / 2) < enough * len(point):
             break
         trial = evaluate(kernels, coordinates, coordinates.bounded(best.point + damping * step), loci, tick)
         if trial.log_likelihood + coordinates.log_prior(trial.point)[0] > best.log_likelihood + prior:

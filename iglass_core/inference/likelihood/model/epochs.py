@@ -54,7 +54,7 @@ def epochs_of(tree: Phylogeny, triplets: Triplets, model: Model, derivatives: bo
     sets, _ = _stepped(merged[0], moving)
     chain = Chain(own[0] * tree.nodes + path[own[1]], (merged[1:, moving] / merged[0, moving] - 1).T / STEP)
 
-    return _rates(*sets.transpose(1, 0, 2), int(np.searchsorted(kept, upper))), chain
+    return _rates(sets[:, 0], sets[:, 1], sets[:, 2], int(np.searchsorted(kept, upper))), chain
 
 
 def _rates(times: Floats, sizes: Floats, flows: Floats, upper: int) -> Epochs:

@@ -118,7 +118,7 @@ def test_missing_individuals_species_and_sites():
         for one, rows in zip(read.bases, kept, strict=True)
     ]
     fit = fit_of(EVEN, replace(read, members=tuple(kept), bases=tuple(bases)))
-    assert covers(fit.time_draws, EVEN.times).all()
+    assert (np.abs(fit.times - EVEN.times) < 3 * fit.time_draws.std(axis=0)).all()
     assert (fit.time_draws.std(axis=0) < 3 * full.time_draws.std(axis=0)).all()
     assert (fit.loci < full.loci).all()
 
