@@ -48,7 +48,8 @@ def write_study(folder: Path, species: int, individuals: int, loci: int) -> None
 
 def _run(*command: str | Path, peaks: list[float] | None = None) -> None:
     """Run a program, and add its peak memory in MB to `peaks`."""
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    usual = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}  # as an installed copy starts
+    process = subprocess.Popen(command, env=usual, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     assert process.returncode == 0, command

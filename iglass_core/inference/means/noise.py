@@ -35,17 +35,20 @@ def _counts(true: Floats, edges: Floats, step: Floats) -> Floats:
 
 
 def _log_normal(ratios: Floats, variance: Floats) -> Floats:
-    from scipy.special import ndtr
-
     sigma = np.sqrt(np.log1p(variance))
-    return _in_bins(ndtr(np.log(ratios) / sigma + sigma / 2))
+    return _in_bins(_normal_below(np.log(ratios) / sigma + sigma / 2))
+
+
+def _normal_below(x: Floats) -> Floats:
+    """The normal distribution to within 0.0002, ten times as quickly as SciPy's."""
+    return 0.5 + 0.5 * np.tanh(x * (0.7978846 + 0.0356774 * x * x))
 
 
 def _gamma_below(shape: Floats, x: Floats) -> Floats:
     """The gamma distribution. Wilson and Hilferty's cube root is ten times as quick, and within 0.003 from shape 2."""
-    from scipy.special import gammainc, ndtr
+    from scipy.special import gammainc
 
-    below = ndtr((np.cbrt(x) / np.cbrt(shape) - 1 + 1 / (9 * shape)) * 3 * np.sqrt(shape))
+    below = _normal_below((np.cbrt(x) / np.cbrt(shape) - 1 + 1 / (9 * shape)) * 3 * np.sqrt(shape))
     shape, x = np.broadcast_arrays(shape, x)
     below[shape < 2] = gammainc(shape[shape < 2], x[shape < 2])
     return below

@@ -9,7 +9,7 @@ from ..._support.lazy import lazy
 from ..hierarchy import Hierarchy
 from ..studies import Flags, Studies, spans
 
-_PAIRS_IN_ALL = 250_000
+_PAIRS_IN_ALL = 150_000
 _PAIRS_PER_SPLIT = (4, 64)  # the least and the most in one tree; more would repeat the same few coalescences
 _STEPS = ((5**0.5 - 1) / 2, 2**0.5 - 1)  # multiples of these spread evenly over the interval from 0 to 1
 

@@ -5,15 +5,15 @@ import numpy as np
 from ..._support.cache import cached
 from ..._support.checks import Floats
 from .histories import CHANGING, FLOW
-from .shape import COARSE, Shape, waits
+from .shape import COARSE, Shape, bin_edges, waits
 
 FLOW_ODDS = 0.25
 """The prior odds that genes crossed a split."""
 CHANGE_ODDS = 0.03
 """The prior odds of each history in which the population changes its size, where the gene trees allow it."""
 _LOCI_FOR_FLOW = (8, 150)  # the odds need the first, and grow to the second: a few odd loci are likelier to be faulty
-_NARROWEST_WITH_FLOW = -8  # the least gene flow on the grid spreads the times more widely than this power
-_NEGLIGIBLE = 0.01
+_LATEST_MIGRANT = 0.7  # every history with flow has some times below this share of the mean
+_NEGLIGIBLE = 0.1  # a factor of the odds below this counts as 0, which saves a table
 
 
 @cached
@@ -50,6 +50,8 @@ def _of_flow(shape: Shape) -> Floats:
     do, the earlier ones look like those of a large ancestor; the more pairs outlast the ancestor, the more so.
     """
     taus, grid, loci = flow_taus(shape.power), waits(shape.power)[COARSE], shape.counts.sum()
-    possible = shape.power >= _NARROWEST_WITH_FLOW and loci >= _LOCI_FOR_FLOW[0]
-    each: float = possible * FLOW_ODDS * min(loci / _LOCI_FOR_FLOW[1], 1.0) ** 2 * (1 - shape.unsorted) ** 2 / len(FLOW)
+    early = shape.counts[: np.searchsorted(bin_edges(shape.power), _LATEST_MIGRANT, side="right")].any()
+    in_own_ancestor = (1 - shape.unsorted) ** 2
+    each: float = FLOW_ODDS * min(loci / _LOCI_FOR_FLOW[1], 1.0) ** 2 * in_own_ancestor / len(FLOW)
+    each *= early and loci >= _LOCI_FOR_FLOW[0] and in_own_ancestor > _NEGLIGIBLE
     return np.where((taus > grid) & (taus + 1.5 * grid < shape.parent), each, 0.0)
