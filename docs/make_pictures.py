@@ -1,11 +1,13 @@
-"""Make the README's animation from the real page: `python -m docs.make_pictures`, with the test extras."""
+"""Make the README's animation and the tutorial's pictures: `python -m docs.make_pictures`, with the test extras."""
 
 import io
+import shutil
+import tempfile
 from pathlib import Path
 
 from PIL import Image
 
-from tests import driving
+from tests import driving, tutorial
 
 #: A link, the slider to move there, and the key presses that make its frames.
 TOUR = (
@@ -32,3 +34,8 @@ with driving.serving() as server, driving.chromium() as browser:
 here = Path(__file__).parent
 paletted = [frame.quantize(128, Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE) for frame in frames]
 paletted[0].save(here / "tour.gif", save_all=True, append_images=paletted[1:], duration=milliseconds, loop=0)
+
+with tempfile.TemporaryDirectory() as folder:
+    list(tutorial.steps(Path(folder)))
+    for picture in Path(folder).glob("*.svg"):
+        shutil.copy(picture, here / "pictures")

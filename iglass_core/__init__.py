@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ._support.checks import InputError as InputError
+    from ._support.errors import InputError as InputError
     from .coalescent.history import SizeHistory as SizeHistory
     from .coalescent.lineages import lineage_pmf as lineage_pmf
     from .coalescent.sample import Sample as Sample
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 #: Each public name's module. It loads when the name is first used, so that a command starts sooner.
 _MODULES = {
     "Error": ".two_species.estimators",
-    "InputError": "._support.checks",
+    "InputError": "._support.errors",
     "Sample": ".coalescent.sample",
     "SizeHistory": ".coalescent.history",
     "SpeciesPair": ".two_species.pair",

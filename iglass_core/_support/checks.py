@@ -8,13 +8,11 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from .errors import InputError
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 T = TypeVar("T")
-
-
-class InputError(ValueError):
-    """A mistake in what the user gave: an argument, a setting or a file. The message names the cause."""
 
 
 def _span(low: float, high: float, exclusive: bool) -> str:

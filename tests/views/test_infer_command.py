@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from iglass.views.cli import infer_command
+from iglass.views.cli import inferring
 from iglass.views.cli.main import main
 from iglass_core.inference import CLUSTERINGS, METHODS, infer
 from iglass_core.reading import read_gene_trees
@@ -167,7 +167,7 @@ def test_a_console_that_lacks_a_letter_still_gets_the_table(command, monkeypatch
 
 
 def test_progress_shows_only_on_a_terminal(command, monkeypatch):
-    monkeypatch.setattr(infer_command, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(inferring, "_QUIET_SECONDS", 0)
     assert command("t.tre")[2] == ""
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     errors = command("t.tre")[2]

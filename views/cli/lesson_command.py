@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from iglass_core._support.checks import InputError
+from iglass_core._support.errors import InputError
 from iglass_core._support.steps import finish
 
 from ..export.disk import write_whole

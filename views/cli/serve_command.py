@@ -4,7 +4,7 @@ import argparse
 import os
 from collections.abc import Callable
 
-from iglass_core._support.checks import InputError
+from iglass_core._support.errors import InputError
 
 PORT = 5006
 

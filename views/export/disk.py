@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from iglass_core._support.checks import InputError
+from iglass_core._support.errors import InputError
 
 
 def _is_stream(path: Path) -> bool:
