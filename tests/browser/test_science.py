@@ -27,3 +27,12 @@ def test_branches_and_genes_move_the_parsimony_verdict(visit):
     tab = visit().go("parsimony").type("L", "100000")
     assert "Y beats Z with probability 100%" in tab.sentence
     assert "Y beats Z with probability 0%" in tab.type("beta", "0.2").sentence
+
+
+def test_parsimony_and_likelihood_share_their_branch_length_and_gene_length(visit):
+    tab = visit().go("parsimony")
+    assert tab.boxes("beta") == ["0"]
+    assert tab.go("concatenation").boxes("beta") == ["0.02"]
+    tab.go("parsimony").type("beta", "0.05").type("sites", "30").type("theta", "0.1")
+    assert tab.go("concatenation").reload().boxes("beta") == ["0.05"]
+    assert tab.type("beta", "0.07").go("parsimony").boxes("beta", "sites") == ["0.07", "30"]

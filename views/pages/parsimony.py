@@ -14,17 +14,17 @@ from iglass_core.reading.sources import counted
 from iglass_core.site_patterns import NAMES
 
 from ..kit import figures as f
-from ..kit.controls import Choice, Count, Number, Settings
+from ..kit.controls import Choice, Settings
 from ..kit.data import Data
 from ..kit.scene import Question, Scene
-from ..kit.sliders import LOCI, THETA, log_stops, whole_stops
+from ..kit.sliders import LOCI, THETA
 from ..kit.text import Fact, number
 from ..shapes.unrooted import COLORS, Unrooted
+from .concatenation.lab import BETA
+from .concatenation.runs import SITES
 
 _SPLITS = {"".join(split.side): split for split in informative_splits()}
 SPLIT = Choice("split", "Split", "CD", {key: split.label for key, split in _SPLITS.items()}, hint="or click a bar")
-BETA = Number("beta", "β", 0, 0, 10, [0, *log_stops(0.001, 10)], hint="branch, coalescent units")
-SITES = Count("sites", "Sites per gene", 200, 1, 10_000, whole_stops(1, 10_000))
 
 _GAP = "gap (changes per site)"
 _GENES = tuple(round(count) for count in np.geomspace(1, LOCI.high, 21).tolist())
@@ -199,6 +199,6 @@ QUESTIONS = (
         draw,
         "parsimony",
         (BETA, SITES, SPLIT),
-        {THETA: 0.1},
+        {THETA: 0.1, BETA: 0.0},
     ),
 )

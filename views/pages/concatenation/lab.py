@@ -25,9 +25,7 @@ def _typed(settings: Settings) -> bool:
     return bool(settings[TREE].strip())
 
 
-BETA = Number(
-    "beta", "β", 0.02, 0, 10, [0, *log_stops(0.001, 10)], hint="branch, coalescent units", when=lambda s: not _typed(s)
-)
+BETA = Number("beta", "β", 0.02, 0, 10, [0, *log_stops(0.001, 10)], hint="branch, coalescent units")
 SCALE = Number("scale", "Scale", 1, 0, 100, [0, *log_stops(0.01, 100)], hint="× each branch", when=_typed)
 _NAMED = {2: "2 (binary)", 4: "4 (DNA)", 20: "20 (protein)"}
 STATES = Choice(
