@@ -17,10 +17,13 @@ Y = TypeVar("Y")
 
 LIMIT_BYTES = 192 * 2**20
 _ENTRY_BYTES = 400  # the dictionary's own cost of an entry
+_SCALARS = (float, int, str, bytes, type(None), np.generic)
 
 
 def seal(value: Any) -> int:
     """Make the arrays in `value` read-only and return its size in bytes. Refuse what a caller could alter."""
+    if isinstance(value, _SCALARS):
+        return sys.getsizeof(value)
     if isinstance(value, np.ndarray):
         value.flags.writeable = False
         return sys.getsizeof(value) + (seal(value.base) if isinstance(value.base, np.ndarray) else 0)
@@ -28,8 +31,6 @@ def seal(value: Any) -> int:
         return sys.getsizeof(value) + sum(map(seal, value))
     if dataclasses.is_dataclass(value) and vars(type(value))["__dataclass_params__"].frozen:
         return sys.getsizeof(value) + sum(seal(getattr(value, field.name)) for field in dataclasses.fields(value))
-    if value is None or isinstance(value, str | bytes | int | float | np.generic):
-        return sys.getsizeof(value)
     raise TypeError(f"a {type(value).__name__} can be altered, so it cannot be cached")
 
 

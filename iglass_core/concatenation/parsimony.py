@@ -30,6 +30,7 @@ def fitch_scores() -> Ints:
     return np.stack([fitch(topology) for topology in topologies()], axis=1)
 
 
+@cached
 def shape_scores(shape: str) -> Ints:
     """`fitch` for the tree ``SHAPES[shape]``."""
     return fitch_scores()[:, index_of(BRANCHES[one_of("shape", shape, SHAPES)])]

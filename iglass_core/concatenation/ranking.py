@@ -149,11 +149,10 @@ def _rows(scores: Floats, fits: Fits | None, tree: SpeciesTree | None) -> Rankin
 
 def _ranks(losses: Floats, tolerance: float) -> tuple[Floats, Ints]:
     """The losses, each replaced by the least of those that tie with it, and their ranks from 1."""
-    from scipy.stats import rankdata
-
     tied, least = losses.copy(), -np.inf
     for i in np.argsort(losses):
         if losses[i] > least + tolerance:
             least = losses[i]
         tied[i] = least
-    return tied, rankdata(tied, "min").astype(np.int64)
+    # This equals SciPy's rankdata(tied, "min"), whose import takes longer than a whole ranking.
+    return tied, np.searchsorted(np.sort(tied), tied) + 1

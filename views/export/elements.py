@@ -38,7 +38,7 @@ def _dimensions(figure: Figure) -> tuple[Any, Any]:
     return x.clone(range=tuple(sorted(figure.span("x")))), y.clone(range=tuple(sorted(figure.span("y"))))
 
 
-def _values(layer: Layer, figure: Figure, theme: str) -> dict[Any, Any]:
+def _values(layer: Layer, figure: Figure) -> dict[Any, Any]:
     """The value dimensions of a layer. The cells of a map carry their values, and their rows of the figure's table."""
     values: dict[Any, Any] = {}
     if layer.values is not None and figure.scale:
@@ -49,7 +49,7 @@ def _values(layer: Layer, figure: Figure, theme: str) -> dict[Any, Any]:
     if layer.tips or layer.kind == "text":
         values["tip"] = list(layer.tips)
     if not isinstance(layer.color, str):
-        values["color"] = [color(role, theme) for role in layer.color]
+        values["color"] = [color(role, "light") for role in layer.color]
     return values
 
 
@@ -135,7 +135,7 @@ def _axes(figure: Figure) -> Options:
     return options
 
 
-def overlay(figure: Figure, backends: Sequence[str] = tuple(_BACKENDS), theme: str = "light", zoom: float = 1.0) -> Any:
+def overlay(figure: Figure, backends: Sequence[str] = tuple(_BACKENDS), zoom: float = 1.0) -> Any:
     """The figure as a `holoviews.Overlay`, styled for these backends. `zoom` enlarges its marks and words.
 
     Each element carries the options of the axes, so they hold when it is taken out or combined with others.
@@ -143,8 +143,8 @@ def overlay(figure: Figure, backends: Sequence[str] = tuple(_BACKENDS), theme: s
     (x, y), axes, elements = _dimensions(figure), _axes(figure), []
     with LOCK:
         for layer in filter(len, figure.placed()):
-            element = _element(layer, x, y, _values(layer, figure, theme))
-            ink = color(layer.color, theme) if isinstance(layer.color, str) else hv.dim("color")
+            element = _element(layer, x, y, _values(layer, figure))
+            ink = color(layer.color, "light") if isinstance(layer.color, str) else hv.dim("color")
             shared = axes if layer.kind == "text" else {**axes, "show_legend": True}
             if layer.values is not None and figure.scale:
                 ink, bar = _color_bar(figure.scale)

@@ -1,5 +1,6 @@
 """The screens of a saved page. With no server to ask, it holds one screen for each of some stops of a slider."""
 
+import json
 import time
 from collections.abc import Callable, Generator, Sequence
 from dataclasses import replace
@@ -33,6 +34,7 @@ MAX_BYTES = 9_900_000
 _AROUND = 200_000  # bytes set aside for the styles and scripts
 _FEWEST_STOPS, _MOST_STOPS = 3, 60
 _NEED_A_SERVER = ("nav", "example")  # regions
+_JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 _BOKEH = Path(settings.bokehjs_path()) / "js" / "bokeh.min.js"
 
 
@@ -67,6 +69,11 @@ def serverless(state: State, computation: Computation, scene: Scene) -> Screen:
     return {"regions": regions, "controls": screen["controls"], "plots": screen["plots"]}
 
 
+def _for_html(text: str) -> str:
+    """JSON that cannot end the script element around it."""
+    return str(htmlsafe_json_dumps(text, dumps=str))
+
+
 class Pool:
     """Values by number. Screens share most of their parts, so each distinct part is stored once.
 
@@ -80,10 +87,10 @@ class Pool:
     def add(self, value: Any) -> int:
         """The value's number."""
         entry = {key: self.add(part) for key, part in value.items()} if isinstance(value, dict) else [value]
-        text = str(htmlsafe_json_dumps(entry, ensure_ascii=False, separators=(",", ":")))
+        text = _JSON.encode(entry)
         if text not in self._numbers:
             self._numbers[text] = len(self._numbers)
-            self.room -= len(text.encode()) + 1
+            self.room -= len(_for_html(text).encode()) + 1
         return self._numbers[text]
 
     def add_if_room(self, value: Any) -> int | None:
@@ -98,7 +105,7 @@ class Pool:
 
     def page(self, title: str, entry: str, saved: dict[str, Any]) -> bytes:
         """The whole file. Its script is the module `entry`, which reads `saved`."""
-        saved, pool = {**saved, "shell": str(macros("page").shell())}, f"[{','.join(self._numbers)}]"
+        saved, pool = {**saved, "shell": str(macros("page").shell())}, _for_html(f"[{','.join(self._numbers)}]")
         bokeh = _BOKEH.read_text("utf-8")
         return str(macros("offline").page(title, STYLES, bokeh, saved, pool, script(entry))).encode()
 

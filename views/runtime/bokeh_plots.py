@@ -6,6 +6,7 @@ only numbers, which the page writes into that plot's data sources.
 
 import base64
 import json
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -69,9 +70,9 @@ class _LayerShape:
         return Layer(self.kind, columns, self.color or ["ink", "paper", "ink"], "", self.style, tips)
 
 
-def _dress(plot: Any, index: int, shape: _AxisShape, theme: str, zoom: float) -> None:
+def _dress(plot: Any, index: int, shape: _AxisShape, zoom: float) -> None:
     """Style the x axis (0) or the y axis (1), and name what a redraw changes."""
-    name, colors = "xy"[index], THEMES[theme]
+    name, colors = "xy"[index], THEMES["light"]
     axis, grid = (plot.xaxis, plot.yaxis)[index][0], (plot.xgrid, plot.ygrid)[index][0]
     setattr(plot, f"{name}_range", models.Range1d(start=1, end=2, name=f"{name}-range"))
     axis.update(
@@ -123,11 +124,12 @@ def _add_tools(plot: Any, hovered: list[Any]) -> None:
 
 
 @cached
-def _empty_plot(x: _AxisShape, y: _AxisShape, layers: tuple[_LayerShape, ...], theme: str, zoom: float) -> str:
+def _empty_plot(x: _AxisShape, y: _AxisShape, layers: tuple[_LayerShape, ...], zoom: float) -> str:
+    """The plot in the light theme."""
     marks = [layer.stand_in() for layer in layers]
     figure = Figure("", "", x.stand_in("x"), y.stand_in("y"), marks, alt="", data=Data({}))
     with elements.LOCK:
-        overlay = elements.overlay(figure, ["bokeh"], theme, zoom)
+        overlay = elements.overlay(figure, ["bokeh"], zoom)
         overlay.opts(backend="bokeh", toolbar=None, default_tools=[], show_legend=False)
         plot = BokehRenderer.instance(webgl=False).get_plot(overlay, doc=Document()).state
     plot.update(background_fill_color=None, border_fill_color=None, outline_line_color=None, min_border=6)
@@ -137,7 +139,7 @@ def _empty_plot(x: _AxisShape, y: _AxisShape, layers: tuple[_LayerShape, ...], t
     plot.update(sizing_mode="stretch_both", width=None, height=None)
     plot.update(lod_threshold=None)  # or Bokeh would thin out the marks during a pan
     for index, shape in enumerate((x, y)):
-        _dress(plot, index, shape, theme, zoom)
+        _dress(plot, index, shape, zoom)
     drawn = list(zip(layers, plot.renderers, strict=True))
     for index, (layer, renderer) in enumerate(drawn):
         _empty(renderer, f"layer-{index}", layer, zoom)
@@ -149,10 +151,18 @@ def _empty_plot(x: _AxisShape, y: _AxisShape, layers: tuple[_LayerShape, ...], t
     return json.dumps({"doc": serialized, "root_id": plot.id})
 
 
+@cached
+def _recolored(plot: str, theme: str) -> str:
+    """A plot of the light theme in another. That is far quicker than having HoloViews build it again."""
+    colors = {light: THEMES[theme][role] for role, light in THEMES["light"].items()}
+    return re.sub(r'(?<=")#\w{6}(?=")', lambda found: colors.get(found[0], found[0]), plot)
+
+
 def empty_plot(figure: Figure, theme: str, presented: bool) -> str:
     """The plot that the figure's numbers go into, as JSON for `Bokeh.embed.embed_item`."""
     shapes = tuple(map(_LayerShape.of, figure.layers))
-    return _empty_plot(_AxisShape.of(figure.x), _AxisShape.of(figure.y), shapes, theme, PRESENTED if presented else 1.0)
+    plot = _empty_plot(_AxisShape.of(figure.x), _AxisShape.of(figure.y), shapes, PRESENTED if presented else 1.0)
+    return plot if theme == "light" else _recolored(plot, theme)
 
 
 def numbers(figure: Figure, theme: str) -> dict[str, Any]:
