@@ -14,10 +14,13 @@ from playwright.sync_api import expect
 from iglass.views.api import draw
 from iglass.views.cli.main import main
 from iglass.views.export import lesson as export
+from iglass.views.kit.text import Fact
 from iglass.views.lessons.lesson_files import read_lesson, shipped
+from iglass.views.runtime import guide
 from iglass.views.runtime.page_files import script
 from iglass_core._support.steps import finish
 
+TYPED = json.loads((Path(__file__).parents[1] / "data" / "typed-numbers.json").read_text("utf-8"))
 OWN = """# Mine </script><img src=x onerror="window.hacked=1">
 ## Many loci
 link: view=survival&tau=1&L=5&n_a=1&n_b=1
@@ -34,6 +37,7 @@ slider: n_a
 answer: bias
 What is the mean overshoot?
 """
+OWN_UPLOAD = {"name": "a.md", "mimeType": "text/plain", "buffer": OWN.encode()}
 
 
 def card(tab):
@@ -101,6 +105,21 @@ def test_a_saved_lesson_has_every_step_and_slider_on_a_phone_with_no_network(ope
     walk(tab, shipped()["discordance"], move_the_slider)
 
 
+def test_a_saved_lesson_takes_the_same_presses_to_the_same_places_as_the_server(open_file, visit, own_lesson):
+    served = visit("view=lessons")
+    served.page.locator("#set-lesson_file").set_input_files(OWN_UPLOAD)
+    served.page.get_by_role("button", name="Your lesson").click()
+    expect(card(served)).to_contain_text("1 of 3")
+    saved = open_file(own_lesson).settle()
+    for key in ("Up", "Down", "Down", "Down", "Up", "Up", "Up", "Down", "Down", "Down", "Down"):
+        for tab in (served, saved):
+            tab.page.keyboard.press(f"Page{key}")
+        assert (
+            card(saved.settle()).locator("p").all_inner_texts() == card(served.settle()).locator("p").all_inner_texts()
+        )
+        assert saved.page.locator("figure").first.is_visible() == served.page.locator("figure").first.is_visible()
+
+
 def test_a_saved_explanation_follows_its_slider_and_the_text_stays_text(open_file, own_lesson):
     tab = open_file(own_lesson).settle().press("Reveal")
     expect(card(tab)).to_contain_text("By 0.2 coalescent units")
@@ -159,9 +178,7 @@ def test_a_course_on_a_static_host_leads_from_its_index_through_the_lessons_and_
 
 def test_the_button_saves_the_open_lesson(visit, open_file, tmp_path):
     tab = visit("view=lessons")
-    tab.page.locator("#set-lesson_file").set_input_files(
-        {"name": "a.md", "mimeType": "text/plain", "buffer": OWN.encode()}
-    )
+    tab.page.locator("#set-lesson_file").set_input_files(OWN_UPLOAD)
     tab.page.get_by_role("button", name="Your lesson").click()
     with tab.page.expect_download() as started:
         tab.page.locator("#save-lesson").click()
@@ -169,8 +186,24 @@ def test_the_button_saves_the_open_lesson(visit, open_file, tmp_path):
     expect(card(open_file((tmp_path / "saved.html").as_uri()).settle())).to_contain_text("How far does GLASS")
 
 
-def test_a_saved_page_reads_numbers_as_the_server_does(browser):
-    cases = json.loads((Path(__file__).parents[1] / "data" / "typed-numbers.json").read_text("utf-8"))
+def in_script(browser, function, cases):
+    """What a function of the saved pages' script gives for each list of arguments."""
     source = script("saved/numbers").replace("export ", "")
     with browser.new_page() as page:
-        assert page.evaluate(f"(texts) => {{{source}; return texts.map(readNumber)}}", list(cases)) == [*cases.values()]
+        return page.evaluate(f"(cases) => {{{source}; return cases.map((each) => {function}(...each))}}", cases)
+
+
+def test_a_saved_page_reads_numbers_as_the_server_does(browser):
+    assert in_script(browser, "readNumber", [[text] for text in TYPED]) == [*TYPED.values()]
+
+
+def test_a_saved_lesson_judges_answers_as_the_server_does(browser):
+    numbers = [*TYPED, "0.474", "0.476", "0.526", "0.527", "50", "0", "1e-13", "-0.5", "1" * 39]
+    endings = ["", ".", "%", " %", " units", " Coalescent Unit", " loci", " years", " or so", " 2"]
+    answers = [(0.5, "coalescent units"), (50, "%"), (0, ""), (9.98e-6, "")]
+    cases = [[number + ending, *answer] for number in numbers for ending in endings for answer in answers]
+    verdicts = [str(guide._verdict(guess, Fact(value, unit))) for guess, value, unit in cases]
+    expected = [True if "Right." in words else False if ">Not " in words else None for words in verdicts]
+    assert {*expected} == {True, False, None}
+    found = in_script(browser, "isRight", [[*case, guide.TOLERANCE] for case in cases])
+    assert [case for case, ours, theirs in zip(cases, found, expected, strict=True) if ours is not theirs] == []

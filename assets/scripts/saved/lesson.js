@@ -1,6 +1,6 @@
-// A saved lesson: it walks through the steps as views/runtime/guide.py does on the server.
+// A saved lesson: it walks through the steps as views/runtime/guide.py does on the server. The tests hold both to the same presses.
 
-import {readAnswer} from "./numbers.js"
+import {isRight, readAnswer} from "./numbers.js"
 import {startPage} from "../page.js"
 import {StandIn, partOf, saved, unpooled} from "./screens.js"
 
@@ -62,11 +62,8 @@ function addressOfPlace() {
 function cardOf(stop) {
   const card = document.createElement("template"), [right, unit] = rightAnswer()
   card.innerHTML = unpooled(partOf(stop, isVeiled() ? "asked" : "revealed"))
-  const value = right === undefined ? null : readAnswer(place.guess, unit)
-  if (value !== null) {
-    const close = Math.abs(value - right) <= Math.max(saved.tolerance * Math.max(Math.abs(value), Math.abs(right)), 1e-12)
-    card.content.querySelector(".verdict")?.prepend(close ? "Right. " : `Not ${place.guess}. `)
-  }
+  const verdict = right === undefined ? null : isRight(place.guess, right, unit, saved.tolerance)
+  if (verdict !== null) card.content.querySelector(".verdict")?.prepend(verdict ? "Right. " : `Not ${place.guess}. `)
   if (place.index === saved.steps.length - 1 && !isVeiled()) {
     const onward = card.content.querySelector("#onward")
     delete onward.dataset.set

@@ -1,4 +1,5 @@
-// Numbers as people type them, for saved pages. It follows views/kit/numbers.py, and the tests hold both to the same cases.
+// Numbers as people type them, for saved pages. It follows views/kit/numbers.py and, for answers,
+// views/runtime/guide.py. The tests hold both sides to the same cases.
 
 const RAISED = "⁻⁺⁰¹²³⁴⁵⁶⁷⁸⁹", LOWERED = "-+0123456789"
 const FACTOR = /^([-+]?)\s*(?:([1-9]\d{0,2}(?:[,\s]\d{3})+(?:\.\d*)?)|((?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?))(?:\s*\^\s*([-+]?\d+))?$/
@@ -26,4 +27,10 @@ export function readAnswer(text, unit) {
   if (after === "%" && unit !== "%") return value / 100
   const words = (text) => (text.toLowerCase().match(/\S+/g) ?? []).map((word) => word.replace(/s$/, ""))
   return words(after).every((word) => words(unit).includes(word)) ? value : null
+}
+
+// Whether `guess` is within the share `tolerance` of the `right` value, or null if it cannot be read.
+export function isRight(guess, right, unit, tolerance) {
+  const value = readAnswer(guess, unit)
+  return value === null ? null : Math.abs(value - right) <= Math.max(tolerance * Math.max(Math.abs(value), Math.abs(right)), 1e-12)
 }
