@@ -18,7 +18,7 @@ V = np.linspace(0.005, 0.5, 100)
 
 
 def with_phasegen(n: int) -> tuple[float, float]:
-    """Seconds taken, and the mean, for n lineages a species at the split."""
+    """Seconds taken, and the mean, for n lineages per species at the split."""
     import phasegen as pg
 
     def unmixed(space):

@@ -21,9 +21,9 @@ THREE_CHERRIES = "(((A:0.1,D:0.1):4,(B:0.3,E:0.3):3.8):0.1,(C:0.2,F:0.2):4);"
 IQTREE = shutil.which("iqtree2") or shutil.which("iqtree")
 
 
-def agreement(counts, chances):
+def agreement(counts, probabilities):
     """The p-value of Pearson's test, with the rare patterns pooled."""
-    expected = chances * counts.sum()
+    expected = probabilities * counts.sum()
     assert not counts[expected == 0].any()
     rare = expected < 5
     seen, expected = (np.append(cells[~rare], cells[rare].sum()) for cells in (counts, expected))
@@ -42,7 +42,7 @@ def splits(newick):
 
 
 def pruning(newick, counts, states):
-    """Felsenstein's log-likelihood a site, on a tree with lengths whose sorted names are the patterns' columns."""
+    """Felsenstein's log-likelihood per site, on a tree with lengths whose sorted names are the patterns' columns."""
     tree, seen = read(newick), np.flatnonzero(counts)
     names = sorted(taxon.label for taxon in tree.taxon_namespace)
 

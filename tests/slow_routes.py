@@ -56,13 +56,14 @@ def literal_moments(n_a, n_b, tau, size_a=1.0, size_b=1.0):
         for m, n in zip(n_a, n_b, strict=True)
     ]
     return sum(
-        math.prod(chance for _, chance in choice) * np.array(conditional_moments(tuple(state for state, _ in choice)))
+        math.prod(probability for _, probability in choice)
+        * np.array(conditional_moments(tuple(state for state, _ in choice)))
         for choice in itertools.product(*options)
     )
 
 
 def integrated_survival(n_a, n_b, loci, tau, v):
-    """P(V ≥ v), by integrating the forward equations of the states (a, b) with the chance of having met."""
+    """P(V ≥ v), by integrating the forward equations of the states (a, b) with the probability of having met."""
     a, b = np.arange(1, n_a + 1)[:, None], np.arange(1, n_b + 1)
 
     def change(_, y):

@@ -8,7 +8,7 @@ from .._support.checks import Floats, Ints, reals, whole
 from .._support.quadrature import power_above
 
 MAX_LINEAGES = 500
-_FORGOTTEN = 63.0  # by this time a second lineage is left with chance below 1e-26
+_FORGOTTEN = 63.0  # by this time a second lineage is left with probability below 1e-26
 _NEGLIGIBLE = 1e-100  # flushed to zero, since products of denormal numbers are slow
 
 
@@ -53,14 +53,14 @@ def thin(pmf: Floats, t: ArrayLike) -> Floats:
     Parameters
     ----------
     pmf : array (..., n)
-        The chances of 1..n lineages now, with n at most `MAX_LINEAGES`.
+        The probabilities of 1..n lineages now, with n at most `MAX_LINEAGES`.
     t : array (...)
         Time in coalescent units of this population; it broadcasts against the rows of `pmf`.
 
     Returns
     -------
     array (..., n)
-        The chances of 1..n lineages after `t`, as the exponential of the bidiagonal generator. The closed form
+        The probabilities of 1..n lineages after `t`, as the exponential of the bidiagonal generator. The closed form
         (Jewett & Rosenberg 2012, Eq. 4) alternates, and has no correct digit at n = 100.
     """
     n = pmf.shape[-1]
@@ -83,7 +83,7 @@ def certain(n: Ints | int) -> Floats:
 
 
 def lineage_pmf(n: int, t: ArrayLike) -> Floats:
-    """The chance that n lineages have become k after time t, for k = 1..n.
+    """The probability that n lineages have become k after time t, for k = 1..n.
 
     Parameters
     ----------

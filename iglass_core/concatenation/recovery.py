@@ -59,15 +59,15 @@ class Recovery:
         return self.replicates + self.ahead * (one_of("method", method, self.wins) != "likelihood")
 
     def chance(self, method: str) -> Floats:
-        """The share of the data sets in which the method succeeded; NaN where there is none yet."""
+        """The simulated probability that the method succeeds; NaN where it has judged no data set yet."""
         judged = self.judged(method)
         return self.wins[method] / np.where(judged, judged, np.nan)
 
     def interval(self, method: str) -> tuple[Floats, Floats]:
         """Wilson's 95% interval for `chance`. Shared wins vary less than whole ones, so it errs on the wide side."""
-        chance, pull = self.chance(method), _Z**2 / np.maximum(self.judged(method), 1)
-        centre, half = chance + pull / 2, np.sqrt(pull * chance * (1 - chance) + pull**2 / 4)
-        return ((centre - half) / (1 + pull)).clip(0, chance), ((centre + half) / (1 + pull)).clip(chance, 1)
+        share, pull = self.chance(method), _Z**2 / np.maximum(self.judged(method), 1)
+        centre, half = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+        return ((centre - half) / (1 + pull)).clip(0, share), ((centre + half) / (1 + pull)).clip(share, 1)
 
     def genes_needed(self, method: str = "verdict", confidence: float = 0.95) -> int | None:
         """The least of `genes` from which `chance` stays at `confidence` or above; None if it does not get there."""

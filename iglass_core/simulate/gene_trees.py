@@ -85,7 +85,7 @@ def simulate_gene_trees(
     species_tree : SpeciesTree
         With heights in coalescent units and a relative size for each branch.
     lineages : int, sequence or mapping
-        Lineages sampled, from 1 to 100: one number, or one a species.
+        Lineages sampled, from 1 to 100: one number, or one per species.
     loci : int
         Independent gene trees to draw.
     seed : int or Generator

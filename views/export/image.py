@@ -1,7 +1,8 @@
 """A figure as SVG, PDF or PNG, drawn by Matplotlib with real text.
 
-This draws the layers itself. HoloViews' Matplotlib backend goes through pyplot, whose global state a server's threads
-would share, and it cannot fit long names and a caption to a page of a given size.
+This draws the layers itself, because pictures from HoloViews' Matplotlib backend are worse. Side by side the marks
+agree, but there a tip's name touches its branch, since labels cannot be offset in points, and the legend stands inside
+the axes. That backend also goes through pyplot, whose global state a server's threads would share.
 """
 
 import io

@@ -1,1 +1,1 @@
-"""One module a view. Each has QUESTIONS; see `scene.Question`."""
+"""One module or package per view, each with its QUESTIONS. They may import `kit`, `shapes`, `lessons` and the core."""

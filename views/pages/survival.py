@@ -5,6 +5,7 @@ import numpy as np
 from iglass_core import SpeciesPair, lineage_pmf
 from iglass_core._support.cache import cached
 from iglass_core._support.checks import Floats
+from iglass_core.two_species.estimators import OVERSHOOT_METHODS
 
 from ..kit import figures as f
 from ..kit.controls import Settings, Switch
@@ -16,7 +17,6 @@ from ..kit.units import SIZE_A, SIZE_B, TIME_CONTROLS, Units, species_pair
 
 FAMILY = Switch("family", "The eight curves of Figure 3")
 _FIGURE_3 = ((1, 1), (1, 2), (2, 2), (2, 3), (3, 3), (3, 5), (5, 5), (5, 7))
-_METHODS = ("exact", "approximate")
 _PROBABILITY = f.Axis("P(V ≥ v)", 0, 1.02)
 
 
@@ -61,7 +61,9 @@ def _lineages(side: str, n: int, size: float, tau: float, units: Units) -> f.Fig
 def _curves(pair: SpeciesPair, v: Floats, tau: float, units: Units) -> Data:
     """The survival function of the overshoot, by both methods."""
     overshoot = {units.label("overshoot v"): v * units.factor}
-    return Data.by("method", {how: {**overshoot, _PROBABILITY.label: pair.survival(v, tau, how)} for how in _METHODS})
+    return Data.by(
+        "method", {how: {**overshoot, _PROBABILITY.label: pair.survival(v, tau, how)} for how in OVERSHOOT_METHODS}
+    )
 
 
 def _family(units: Units) -> Scene:
@@ -71,7 +73,7 @@ def _family(units: Units) -> Scene:
         Data({"lineages from A": a, "lineages from B": b, **_curves(pair, v, 0, units).columns})
         for (a, b), pair in zip(_FIGURE_3, pairs, strict=True)
     ]
-    for method in _METHODS:
+    for method in OVERSHOOT_METHODS:
         for rows in (curve.where("method", method) for curve in curves):
             layers.append(f.line(rows[overshoot], rows[_PROBABILITY.label], method, method))
     heights = np.linspace(0.3, 0.86, len(pairs))  # each name sits on its curve
@@ -101,7 +103,7 @@ def _family(units: Units) -> Scene:
 
 
 def _survival(data: Data, overshoot: f.Axis, bias: float) -> f.Figure:
-    exact, rough = (data.where("method", method) for method in _METHODS)
+    exact, rough = (data.where("method", method) for method in OVERSHOOT_METHODS)
     v, probability = overshoot.label, _PROBABILITY.label
     return f.Figure(
         "survival",
@@ -119,7 +121,7 @@ def _survival(data: Data, overshoot: f.Axis, bias: float) -> f.Figure:
 
 
 def _difference(curves: Data, overshoot: f.Axis) -> f.Figure:
-    exact, rough = (curves.where("method", method) for method in _METHODS)
+    exact, rough = (curves.where("method", method) for method in OVERSHOOT_METHODS)
     v, gap = overshoot.label, "difference in probability"
     data = Data({v: exact[v], gap: (rough[_PROBABILITY.label] - exact[_PROBABILITY.label]).round(13)})
     return f.Figure(

@@ -28,8 +28,8 @@ def test_against_msprime():
 def test_limits():
     np.testing.assert_allclose(four_taxon_trees(0, 0).probabilities * 18, [1, 2, 2, 2] + [1] * 11)
     np.testing.assert_allclose(four_taxon_trees(1e3, 1e3).probabilities, np.eye(15)[0], atol=1e-20)
-    chances = four_taxon_trees(np.linspace(0, 3, 7)[:, None], np.linspace(0, 2, 5)).probabilities
-    np.testing.assert_allclose(chances.sum(axis=2), np.ones((7, 5)))
+    probabilities = four_taxon_trees(np.linspace(0, 3, 7)[:, None], np.linspace(0, 2, 5)).probabilities
+    np.testing.assert_allclose(probabilities.sum(axis=2), np.ones((7, 5)))
 
 
 def test_the_likeliest_gene_tree_changes_at_the_boundary():
@@ -41,5 +41,5 @@ def test_the_likeliest_gene_tree_changes_at_the_boundary():
 
 
 def test_at_the_threshold_two_trees_are_equally_likely():
-    chances = four_taxon_trees(anomaly_threshold(), anomaly_threshold()).probabilities
-    assert chances[0] == pytest.approx(chances[1:].max(), rel=1e-12)
+    probabilities = four_taxon_trees(anomaly_threshold(), anomaly_threshold()).probabilities
+    assert probabilities[0] == pytest.approx(probabilities[1:].max(), rel=1e-12)

@@ -113,20 +113,20 @@ def test_one_site_has_tuffley_and_steels_likelihood(column):
 
 def test_data_from_a_tree_give_back_its_lengths():
     tree, lengths = topologies()[40], np.array([0.1, 0.0, 0.3, 0.02, 0.5, 0.2, 0.05, 0.4, 0.001])
-    newick, chances = tree.newick(lengths=lengths), np.zeros(203)
+    newick, probabilities = tree.newick(lengths=lengths), np.zeros(203)
     for i in np.flatnonzero(PATTERNS.max(axis=1) < 2):
-        chances[i] = math.exp(pruning(newick, np.eye(203)[i], 2))
-    best = rank_patterns(chances, 2)[0]
+        probabilities[i] = math.exp(pruning(newick, np.eye(203)[i], 2))
+    best = rank_patterns(probabilities, 2)[0]
     assert best.index == 40
     np.testing.assert_allclose(best.lengths, lengths, atol=1e-6)
 
 
 def test_batches_and_subsets_agree_with_single_fits():
-    chances = pattern_probabilities(UNEVEN, np.geomspace(1e-3, 0.1, 34).reshape(2, 17))
-    fits = fit_topologies(chances, trees=[99, 3, 50])
+    probabilities = pattern_probabilities(UNEVEN, np.geomspace(1e-3, 0.1, 34).reshape(2, 17))
+    fits = fit_topologies(probabilities, trees=[99, 3, 50])
     assert fits.lengths.shape == (2, 17, 3, 9)
     for cell in [(0, 0), (1, 16)]:
-        alone = fit_topologies(chances[cell]).log_likelihood[[99, 3, 50]]
+        alone = fit_topologies(probabilities[cell]).log_likelihood[[99, 3, 50]]
         np.testing.assert_allclose(fits.log_likelihood[cell], alone, rtol=0, atol=TIE)
 
 

@@ -27,9 +27,9 @@ def test_without_branches_even_the_rarest_pattern_follows_ewens(theta):
 @pytest.mark.parametrize("states", [None, 2, 3, 4, 20])
 @pytest.mark.parametrize("scale", [0, 1e-9, 1, 1e6])
 def test_chances_sum_to_one(states, scale):
-    chances = pattern_probabilities(UNEVEN, [1e-8, 1e-4, 0.1, 10, 1e4], states, scale)
-    assert chances.min() >= 0
-    np.testing.assert_allclose(chances.sum(axis=1), 1, rtol=1e-13)
+    probabilities = pattern_probabilities(UNEVEN, [1e-8, 1e-4, 0.1, 10, 1e4], states, scale)
+    assert probabilities.min() >= 0
+    np.testing.assert_allclose(probabilities.sum(axis=1), 1, rtol=1e-13)
 
 
 def identity(tree, first, second, rate):
@@ -48,10 +48,10 @@ def identity(tree, first, second, rate):
 @pytest.mark.parametrize("theta", [1e-8, 1e-4, 0.5, 50])
 @pytest.mark.parametrize("states", [2, 7])
 def test_every_pair_differs_as_its_coalescence_time_says(theta, states):
-    chances = pattern_probabilities(UNEVEN, theta, states)
+    probabilities = pattern_probabilities(UNEVEN, theta, states)
     for (i, first), (j, second) in itertools.combinations(enumerate(sorted(UNEVEN.names)), 2):
         expected = identity(UNEVEN, first, second, theta * states / (states - 1))[1] * (1 - 1 / states)
-        assert chances[PATTERNS[:, i] != PATTERNS[:, j]].sum() == pytest.approx(expected, rel=1e-12, abs=0)
+        assert probabilities[PATTERNS[:, i] != PATTERNS[:, j]].sum() == pytest.approx(expected, rel=1e-12, abs=0)
 
 
 def test_the_rarest_pattern_keeps_its_digits():
@@ -59,15 +59,15 @@ def test_the_rarest_pattern_keeps_its_digits():
     mpmath = pytest.importorskip("mpmath")
     theta, beta = 1e-4, 0.03
     with mpmath.workdps(40):
-        rate, chances = mpmath.mpf(theta) / 2, mpmath.matrix([[0, 1, 0, 0, 0, 0, 0]])
+        rate, probabilities = mpmath.mpf(theta) / 2, mpmath.matrix([[0, 1, 0, 0, 0, 0, 0]])
         tips, clade = mpmath.zeros(7), mpmath.zeros(7)
         for k in range(1, 7):
             clade[k, k], clade[k, k - 1], tips[k - 1, k] = -k * rate - k * (k - 1) // 2, k * rate, 1
         step = mpmath.expm(clade * beta)
         for node in range(1, 6):
             kept = mpmath.exp(-rate * beta * node)
-            chances = chances * step * (kept * tips + (1 - kept) * mpmath.eye(7))
-        expected = sum(chances[k] * math.prod(rate / (rate + j / 2) for j in range(k)) for k in range(7))
+            probabilities = probabilities * step * (kept * tips + (1 - kept) * mpmath.eye(7))
+        expected = sum(probabilities[k] * math.prod(rate / (rate + j / 2) for j in range(k)) for k in range(7))
     assert pattern_probabilities(caterpillar(beta), theta, None)[-1] == pytest.approx(float(expected), rel=1e-12, abs=0)
 
 
@@ -90,10 +90,12 @@ def test_the_way_a_tree_is_written_does_not_matter():
 
 def test_arrays_broadcast():
     thetas, scales = np.geomspace(1e-4, 10, 30)[:, None], np.array([0, 0.1, 30])
-    chances = pattern_probabilities(UNEVEN, thetas, 3, scales)
-    assert chances.shape == (30, 3, 203)
+    probabilities = pattern_probabilities(UNEVEN, thetas, 3, scales)
+    assert probabilities.shape == (30, 3, 203)
     for i, j in [(0, 1), (21, 1), (29, 2)]:
-        np.testing.assert_allclose(chances[i, j], pattern_probabilities(scaled(UNEVEN, scales[j]), thetas[i, 0], 3))
+        np.testing.assert_allclose(
+            probabilities[i, j], pattern_probabilities(scaled(UNEVEN, scales[j]), thetas[i, 0], 3)
+        )
 
 
 @pytest.mark.parametrize(

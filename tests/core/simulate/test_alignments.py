@@ -25,7 +25,7 @@ def test_counts_follow_the_exact_chances(states):
 
 
 def test_a_long_gene_gives_the_same_patterns_by_both_routes():
-    """One seed draws one gene tree, so both routes sample the same chances."""
+    """One seed draws one gene tree, so both routes sample the same probabilities."""
     written = simulate_alignment(UNEVEN, 0.3, genes=1, sites=10_000, seed=5).pattern_counts()
     rng = np.random.default_rng(5)
     (counted,) = count_patterns(Genes.simulate(UNEVEN, 1, rng), 0.3, 4, 10**9, 1, rng).toarray()

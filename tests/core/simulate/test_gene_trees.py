@@ -38,8 +38,8 @@ def test_trees_are_distributed_as_msprimes(lineages):
     genes = simulate_gene_trees(UNEVEN, lineages, 20_000, seed=1)
     ours = summaries(genes.gene_trees(), genes.species)
     theirs = summaries(msprime_trees.gene_trees(UNEVEN, lineages, 4_000, seed=1), genes.species)
-    chances = [stats.ks_2samp(a, b).pvalue for a, b in zip(ours, theirs, strict=True)]
-    assert min(chances) * len(chances) > 0.01
+    p_values = [stats.ks_2samp(a, b).pvalue for a, b in zip(ours, theirs, strict=True)]
+    assert min(p_values) * len(p_values) > 0.01
 
 
 def test_discordance_follows_the_closed_form():

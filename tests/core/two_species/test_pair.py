@@ -95,10 +95,10 @@ def test_theory_and_simulation_against_msprime():
 
 @given(pairs, times, methods)
 def test_survival_falls_from_one(pair, tau, method):
-    chances = pair.survival(np.append(0, np.geomspace(1e-10, 100, 300)), tau, method)
-    assert chances[0] == 1
-    assert 0 <= chances[-1] < 1e-15
-    assert (np.diff(chances) <= 1e-15).all()
+    probabilities = pair.survival(np.append(0, np.geomspace(1e-10, 100, 300)), tau, method)
+    assert probabilities[0] == 1
+    assert 0 <= probabilities[-1] < 1e-15
+    assert (np.diff(probabilities) <= 1e-15).all()
 
 
 @given(pairs, methods)
@@ -127,15 +127,15 @@ def test_a_and_b_swap(pair, tau, method):
 
 @given(pairs, st.floats(0.001, 10), st.sampled_from([0.5, 0.95, 0.999]))
 def test_the_intervals_ends_leave_equal_tails(pair, glass, level):
-    for end, chance in zip(pair.interval(glass, level), [(1 - level) / 2, (1 + level) / 2], strict=True):
+    for end, probability in zip(pair.interval(glass, level), [(1 - level) / 2, (1 + level) / 2], strict=True):
         found = pair.survival(glass - end, end)
-        assert found == pytest.approx(chance, abs=1e-7) if end > 0 else found >= chance - 1e-7
+        assert found == pytest.approx(probability, abs=1e-7) if end > 0 else found >= probability - 1e-7
 
 
 @pytest.mark.parametrize(("loci", "tau"), [(1, 0.0), (7, 0.05), (20, 3.0), (100_000, 10.0)])
 def test_errors_of_one_lineage_a_species_in_closed_form(loci, tau):
     pair, scaled = SpeciesPair(loci=loci), min(loci * tau, 1)
-    kept = math.exp(scaled - 1)  # the chance that GLASS − 1/L is positive
+    kept = math.exp(scaled - 1)  # the probability that GLASS − 1/L is positive
     error = pair.error(tau)
     assert error.zero == pytest.approx(1 - kept, abs=1e-12)
     assert error.bias * loci == pytest.approx(kept - scaled, abs=1e-10)

@@ -14,9 +14,14 @@ import pytest
 from iglass.views.api import draw
 from iglass.views.registry import VIEWS
 
-QUICKER = {"accuracy": "&sets=20", "concatenation": "&L=30"}
+#: Settings that give the same figures from less work, by view and by question.
+QUICKER = {
+    "accuracy": "&sets=20",
+    "concatenation": "&L=30&replicates=10",
+    "zone": "&states=2",
+}
 ADDRESSES = [
-    f"view={view.key}&show={key}{QUICKER.get(view.key, '')}"
+    f"view={view.key}&show={key}{QUICKER.get(view.key, '')}{QUICKER.get(key, '')}"
     for view in VIEWS.values()
     for key in view.questions
     if view.key != "lessons"

@@ -18,11 +18,11 @@ from iglass_core import SpeciesPair
 
 def test_the_csv_holds_the_cores_numbers():
     rows = list(csv.DictReader(io.StringIO(draw(view="survival", tau=0.3, L=7).csv())))
-    v, chance = zip(
+    v, probability = zip(
         *((float(r["overshoot v (coalescent units)"]), float(r["P(V ≥ v)"])) for r in rows if r["method"] == "exact"),
         strict=True,
     )
-    assert chance == pytest.approx(SpeciesPair(4, 4, 7).survival(v, 0.3), rel=1e-12)
+    assert probability == pytest.approx(SpeciesPair(4, 4, 7).survival(v, 0.3), rel=1e-12)
 
 
 def test_labels_stay_text():

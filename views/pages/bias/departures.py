@@ -71,6 +71,8 @@ def _sentence(regime: Regime, here: Errors, turning: int | None, words: Words) -
     bias = "with {loci} GLASS has a bias of {glass_bias}"
     if not (departure.flows or departure.rate_cv):
         return f"{words.none}: {bias}, and more loci always help. {winner}"
+    if not regime.locus.tau:
+        return f"A split at τ = 0 cannot be dated too young: {bias}, and more loci always help. {winner}"
     regime_name = words.hidden if here.bias[0, 0] >= 0 else words.ruling
     trend = "More data hurts beyond {turning}, as" if turning else "More data still helps at {most}, although"
     return f"{regime_name}: {bias}. {trend} GLASS converges on {{limit}}. {winner}"
@@ -160,9 +162,7 @@ def scenes(
         if known[index]:
             continue
         for found in _regimes(row, _MAP_POOL, settings):
-            if (
-                locus.n_a * locus.n_b > 1
-            ):  # with one lineage per species, the whole map takes no longer than a scene may
+            if locus.n_a * locus.n_b > 1:  # with one lineage per species, the whole map is as quick as one scene
                 yield scene(1 + index)
             rows[index] = found.errors(LOCUS_COUNTS).root_mse
         known[index] = True

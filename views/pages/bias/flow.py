@@ -10,7 +10,7 @@ from ...kit.sliders import LOCI, N_A, N_B, TAU, log_stops
 from . import departures
 from .departure_figures import Strength
 
-MIGRATION = Number("migration", "Migration", 0.02, 0, 10, [0, *log_stops(0.0001, 10)], hint="per lineage and unit")
+MIGRATION = Number("migration", "Migration", 0.02, 0, 10, [0, *log_stops(0.0001, 10)], hint="rate per lineage")
 PULSE = Number("pulse", "Pulse", 0, 0, 1, [0, *log_stops(0.001, 1)], hint="share of A's lineages")
 PULSE_TIME = Time("pulse_time", "Pulse time", 0.25, 0, 10, TAU.stops, when=lambda settings: settings[PULSE] > 0)
 

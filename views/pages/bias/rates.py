@@ -11,7 +11,7 @@ from . import departures
 from .departure_figures import Strength
 
 _STOPS = [0, 0.02, *(k / 20 for k in range(1, 21))]
-RATE_CV = Number("rate_cv", "Rates vary", 0.3, 0, 1, _STOPS, hint="coefficient of variation")
+RATE_CV = Number("rate_cv", "Rate CV", 0.3, 0, 1, _STOPS, hint="variation among loci")
 
 _SPREADS = Strength(RATE_CV, "rate CV", (0, 0.05, 0.1, 0.2, 0.3, 0.5))
 _WORDS = departures.Words(

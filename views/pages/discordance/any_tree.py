@@ -164,7 +164,7 @@ def _answer(found: Topologies) -> tuple[str, dict[str, Fact | str]]:
         "rank": Fact(rank),
         "likelier": counted(rank - 1, "other is", "others are"),
     }
-    start = "Of the {topologies} possible gene trees, the one that matches the species tree has {matching}. "
+    start = "Of the {topologies} possible gene trees, the one matching the species tree has probability {matching}. "
     if rank == 1:
         return start + "It is the likeliest, and its best rival has {rival}.", facts
     return start + "This is the anomaly zone: {likelier} likelier, with up to {rival}.", facts

@@ -52,7 +52,7 @@ def _apart(heights: Floats, gap: float) -> Floats:
 
 
 def _beside(corners: Floats, lefts: Floats, scale: float) -> tuple[Floats, Floats]:
-    """The x (a row a locus) and y of a shape's copies, each ended by NaN."""
+    """The x (one row per locus) and y of a shape's copies, each ended by NaN."""
     x, y = np.vstack([corners, [np.nan, np.nan]]).T
     return np.add.outer(lefts, x), y * scale
 
@@ -103,12 +103,16 @@ def _levels(data: Data, time: str, width: float, top: float) -> list[f.Layer]:
     (tau,), (glass,), iglass = (data.where("event", event)[time] for event in ("τ", "GLASS", "iGLASS"))
     levels = np.array([tau, glass, (tau + glass) / 2, *iglass])
     names, inks = ["τ", "GLASS", "V", "iGLASS"][: len(levels)], ["ink", "accent", "accent", "exact"][: len(levels)]
-    places, edge, ruled = _apart(levels, 0.07 * top), (_STRIP[1] + 0.015) * width, np.array(names) != "V"
-    reach = width * np.where(np.char.str_len(names) > 1, _LABELS, 0.955)
+    places, edge, ruled = _apart(levels, 0.095 * top), (_STRIP[1] + 0.015) * width, np.array(names) != "V"
+    tubes_end, reach = _STRIP[0] * width, width * np.where(np.char.str_len(names) > 1, _LABELS, 0.955)
+    bends = np.full(len(levels), edge)  # each level crosses the strip, and then bends towards its name
+    x0, y0, x1, y1 = np.hstack(
+        [[np.full_like(bends, tubes_end), levels, bends, levels], [bends, levels, reach, places]]
+    )
     return [
-        f.boxes(0, tau, edge, glass, "accent", tips=[f"V = {number(glass - tau)}"], alpha=0.16),
-        f.segments(0, levels[ruled], edge, levels[ruled], np.array(inks)[ruled].tolist(), width=1.3),
-        f.segments(edge, levels, reach, places, inks, width=1.3, room=_ROOM),
+        f.boxes(0, tau, tubes_end, glass, "accent", tips=[f"V = {number(glass - tau)}"], alpha=0.16),
+        f.segments(0, levels[ruled], tubes_end, levels[ruled], np.array(inks)[ruled].tolist(), width=1.3),
+        f.segments(x0, y0, x1, y1, inks * 2, width=1.3, room=_ROOM),
         f.text(width, places, names, inks, anchor="left", size=15),
     ]
 

@@ -1,4 +1,4 @@
-"""The lessons as a course, and `iglass lesson`."""
+"""`iglass lesson`, and the course that it saves."""
 
 import json
 import math

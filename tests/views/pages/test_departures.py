@@ -21,6 +21,7 @@ def scene(query):
         ("show=flow&L=50&migration=0&pulse=0.05&pulse_time=0.7", ["converges on 0.7."]),
         ("show=flow&L=50&migration=0", ["the model holds", "always help", "here is iGLASS"]),
         ("show=flow&L=50&migration=0&pulse=0.5&pulse_time=2", ["the model holds"]),
+        ("show=flow&L=50&tau=0", ["cannot be dated too young", "always help"]),
         ("show=rates&L=50", ["The slowest locus sets the date", "hurts beyond 5 loci"]),
         ("show=rates&L=1&rate_cv=0", ["the model holds", "here is iGLASS"]),
     ],
