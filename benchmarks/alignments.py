@@ -5,6 +5,7 @@ short chain overstates the effective size, so this flatters BPP.
 """
 
 import functools
+import os
 import shutil
 import subprocess
 import sys
@@ -38,7 +39,10 @@ def measure() -> Iterator[Row]:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "loci.txt")
             path.write_text(bpp_text(study, loci))
-            ours = seconds(functools.partial(subprocess.run, command(path), check=True, capture_output=True))
+            compiled = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": folder}  # as if installed
+            run = functools.partial(subprocess.run, command(path), check=True, capture_output=True, env=compiled)
+            run()
+            ours = seconds(run)
         work = f"`iglass infer`, alignments of 5 species × 2 × {count:,} loci"
         if has_bpp:
             chain = run_bpp(study, loci, burn_in, samples)

@@ -13,6 +13,7 @@ from .scoring import Evaluation, in_coordinates
 
 LEVEL = 0.01
 """A split has gene flow if its p-value is below this."""
+_FEWEST_LOCI = 15  # fewer give no usable sandwich variance
 _RESCUE = math.log(20)  # by which gene flow must raise the likelihood of a triplet that is otherwise impossible
 _STRONG = 0.1
 _MOST_RESTARTS = 3
@@ -21,6 +22,8 @@ _RIVAL = 4.0  # a mode this far below the best, in log density, still belongs in
 
 def flow_p_values(coordinates: Coordinates, mode: Evaluation) -> Floats:
     """One-sided Wald tests of each flow, with a sandwich variance. The flows' own prior is taken out again."""
+    if len(mode.by_locus) < _FEWEST_LOCI:
+        return np.ones(len(coordinates.flowing))
     flows, point = coordinates.flows, mode.point
     prior, prior_slopes = coordinates.prior_curvature(point), coordinates.log_prior(point)[1]
     prior[flows], prior_slopes[flows] = 1e-6 * prior[flows], 0

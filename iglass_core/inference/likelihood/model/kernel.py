@@ -22,7 +22,6 @@ _SPACING = 0.45  # of a grid, in standard deviations of the sequences' noise
 _MOST_SUBSTITUTIONS = 1_500  # a longer locus counts as one with this many, which already fix its gene tree
 _STRAY = 1e-5
 _ROWS_AT_ONCE = 2_048
-_log_gamma = np.frompyfunc(math.lgamma, 1, 1)
 
 
 class Scores(NamedTuple):
@@ -164,11 +163,11 @@ def _negative_binomial(
     totals: Floats, sites: Floats, lengths: Floats, variance: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """The probability of each total at each length, up to a constant, and its derivative in log `variance`."""
+    from scipy.special import gammaln
+
     shape = 1 / variance
-    gamma, stepped = (
-        np.array(_log_gamma(totals + one), dtype=np.float64) - math.lgamma(one) - totals * math.log(one)
-        for one in (shape, shape * math.exp(-1e-3))
-    )
+    shapes = shape * np.exp([[0.0], [-1e-3]])
+    gamma, stepped = gammaln(totals + shapes) - gammaln(shapes) - totals * np.log(shapes)
     constant = gamma + totals * (1 + np.log(sites / np.maximum(totals, 1e-30)))
     total, power, constant, slope = np.array([totals, totals + shape, constant, (stepped - gamma) / 1e-3], np.float32)
     load = (variance * sites).astype(np.float32)[:, None] * lengths.astype(np.float32)
