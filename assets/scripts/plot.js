@@ -7,6 +7,19 @@ const AXES = ["x", "y"]
 const TICK_MARGINS = {x: 9, y: 5} // the room beside an axis, in multiples of its ticks' font size
 const nextPaint = () => new Promise(requestAnimationFrame)
 
+let documentClass // a promise
+
+// Bokeh does not export the class of its documents, so this takes it from the smallest one that can be embedded.
+async function findDocumentClass() {
+  const config = {type: "object", name: "DocumentConfig", id: "config", attributes: {notifications: null}}
+  const doc = {version: Bokeh.version, config, roots: [{type: "object", name: "Spacer", id: "spacer"}]}
+  const place = document.body.appendChild(Object.assign(document.createElement("div"), {hidden: true}))
+  const views = await Bokeh.embed.embed_item({doc, root_id: "spacer"}, place), {constructor} = views.roots[0].model.document
+  views.clear()
+  place.remove()
+  return constructor
+}
+
 function columnsOf({columns, color, tips}) {
   const data = {}
   for (const [name, packed] of Object.entries(columns)) data[name] = new Float64Array(bytesOf(packed).buffer)
@@ -27,20 +40,18 @@ export class Plot {
     })
   }
 
-  // Bokeh builds the plot while it is hidden, so that it is laid out and painted once, with its numbers.
-  // It insists on a place in the document, which the host may have left by then.
+  // The numbers go into the models before Bokeh makes their views, so that the plot is laid out and painted once.
   async embed(slot) {
     this.size = {x: slot.clientWidth, y: slot.clientHeight}
-    const workshop = document.body.appendChild(Object.assign(document.createElement("div"), {hidden: true}))
-    const views = await Bokeh.embed.embed_item(JSON.parse(this.json), workshop)
-    workshop.remove()
-    this.model = views.roots[0].model
+    const Document = await (documentClass ??= findDocumentClass())
     if (this.removed) return // its choices may already belong to a plot with other layers
-    this.models = new Map([...this.model.references()].map((model) => [model.name, model]))
+    const plotDocument = Document.from_json(JSON.parse(this.json))
+    this.model = plotDocument.roots()[0]
+    this.models = new Map([...plotDocument.all_models].map((model) => [model.name, model]))
     this.listen()
     this.write(this.parts)
-    this.host.append(...workshop.children)
     this.watcher.observe(this.host)
+    this.views = await Bokeh.embed.add_document_standalone(plotDocument, this.host)
     nextPaint().then(nextPaint).then(() => (this.host.ariaBusy = "false"))
   }
 
@@ -76,8 +87,9 @@ export class Plot {
     this.watcher.disconnect()
     this.host.remove()
     await this.embedding
+    this.views?.clear() // or Bokeh would lay the plot out again, at a size of 0
     await nextPaint().then(nextPaint) // the plots that take its place are painted first
-    this.model.document.clear()
+    this.model?.document.clear()
   }
 
   write(parts) {

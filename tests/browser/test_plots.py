@@ -104,8 +104,9 @@ def test_only_a_click_inside_the_axes_sets_values(visit):
 def test_a_plot_may_be_replaced_before_bokeh_has_built_it(visit):
     tab = visit().go("survival").press("Pin to compare")
     tab.page.evaluate("""() => {
-        const embed = Bokeh.embed.embed_item, held = new Promise((release) => (window.release = release))
-        Bokeh.embed.embed_item = (...item) => held.then(() => embed(...item))
+        const embed = Bokeh.embed.add_document_standalone, held = new Promise((release) => (window.release = release))
+        const value = {add_document_standalone: (...item) => held.then(() => embed(...item))}
+        window.Bokeh = Object.create(Bokeh, {embed: {value}})
     }""")
     tab.page.get_by_role("button", name="Switch between the light and dark themes").click()
     tab.page.get_by_role("button", name="Unpin").click()

@@ -147,8 +147,7 @@ def _empty_plot(x: _AxisShape, y: _AxisShape, layers: tuple[_LayerShape, ...], z
     document = Document()
     document.config.notifications = None
     document.add_root(plot)
-    serialized = {**document.to_json(deferred=False), "defs": []}  # without the definitions of Panel's models
-    return json.dumps({"doc": serialized, "root_id": plot.id})
+    return json.dumps({**document.to_json(deferred=False), "defs": []})  # without the definitions of Panel's models
 
 
 @cached
@@ -159,7 +158,7 @@ def _recolored(plot: str, theme: str) -> str:
 
 
 def empty_plot(figure: Figure, theme: str, presented: bool) -> str:
-    """The plot that the figure's numbers go into, as JSON for `Bokeh.embed.embed_item`."""
+    """The plot that the figure's numbers go into, as the JSON of a Bokeh document."""
     shapes = tuple(map(_LayerShape.of, figure.layers))
     plot = _empty_plot(_AxisShape.of(figure.x), _AxisShape.of(figure.y), shapes, PRESENTED if presented else 1.0)
     return plot if theme == "light" else _recolored(plot, theme)

@@ -17,4 +17,4 @@ def test_a_dark_plot_has_dark_colours_and_its_tips_stay_dark_on_white():
     roles = ("exact", "approximate", "ink", "muted", "edge", "grid")
     assert set(re.findall(r'"(#\w{6})"', plot)) == {THEMES["dark"][role] for role in roles}
     assert f"color:{THEMES['light']['ink']}" in plot
-    assert json.loads(plot)["root_id"]
+    assert json.loads(plot)["roots"]

@@ -165,7 +165,7 @@ class ZoneFigures:
         value, theta = self._here
         words = f"{self._factor.label.lower()} = {number(value)}\nis off the map"
         shorter, longer = [f"← {words}"] * (value < self._low), [f"{words} →"] * (value > self._high)
-        level = min(max(theta, 1.5 * THETA.low), THETA.high / 3)
+        level = min(max(theta, 3 * THETA.low), THETA.high / 3)
         return [
             f.text([self._low] * len(shorter), level, shorter, anchor="right", size=15),
             f.text([self._high] * len(longer), level, longer, anchor="left", size=15),
