@@ -69,7 +69,7 @@ def run(args: argparse.Namespace) -> int:
 def _read(paths: list[str], args: argparse.Namespace, progress: "_Progress") -> GeneTrees | Alignments:
     """The files' content tells alignments from trees. A pipe can be read only once, so its text is kept."""
     sources = [path if Path(path).is_file() else Upload(path, read_text(path, MAX_BYTES)) for path in paths]
-    if kind_of(sources) == "trees" and args.partitions is None and args.method != "likelihood" and not args.one_locus:
+    if kind_of(sources) == "trees" and args.partitions is None and not args.one_locus:
         return read_gene_trees(sources, each_tree=args.each_tree, non_clock=args.non_clock, progress=progress)
     if args.each_tree:
         raise InputError("--each-tree applies to gene trees, not to alignments. Leave it out.")

@@ -5,46 +5,24 @@ where it is, while they drag a minimum down. docs/methods.md has the model.
 """
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from ..._support.checks import Floats
-from ...two_species.splits import TAIL
 from ..dates import Dates
 from ..hierarchy import Hierarchy
 from ..studies import Flags
 from ..topology.quartets import unsorted
 from .branches import Branches
 from .histograms import Moments, evened, histograms
-from .histories import Mixture
 from .lineage_rates import LineageRates
-from .normals import quantiles
-from .posterior import Posterior, posteriors
+from .model.histories import Mixture
+from .model.posterior import Posterior, posteriors
+from .normals import Z
 from .sizes import ancestral_sizes
+from .splits import Split, fitted, with_known_wait, with_room
 
-_UNDATED = 0.1  # a split that is at 0 with this probability has no date
-_ZERO = 0.03  # a τ below this share of the mean time counts as 0
-_FLOW_ERROR = 0.03  # the relative error that the unknown course of gene flow adds to a date
-_LONE_ERROR = 0.3  # the relative error of a time that only one locus gives
-_SKEWED = 1.1  # Student's interval of a mean of skewed times is too short by about this factor
-_PULL = 2.5  # in mutations: the error that a prior on the gene trees may leave in every time
-_MOST_PULL = 0.18  # the most that this may be, as a share of the mean time
-_Z = 1.959964
-
-
-class _Split(NamedTuple):
-    """One split's τ and mean wait with their intervals, and the error that τ inherits from the mean time."""
-
-    low: float = 0.0
-    tau: float = 0.0
-    high: float = np.nan
-    least_wait: float = np.nan
-    wait: float = np.nan
-    most_wait: float = np.nan
-    inherited: float = 0.0
-    dated: bool = False
-    flow: bool = False
+_UNEVEN = np.array([[0.5], [0.25]])  # of the sizes' range: the error down and up at a branch that all pairs outlast
 
 
 def mean_dates(
@@ -58,51 +36,45 @@ def mean_dates(
 ) -> Dates:
     """Date one tree.
 
-    `quartets` holds the loci for each arrangement around each split's branch, and `factors` are the loci's
-    relative population sizes, `rates` the lineages' if there is no exact clock, and `size`
-    the known size, if any. The gene trees are `smoothed` if a prior may have pulled their times up. Unless the
-    `root` is where a clock puts it, it has no date.
+    Parameters
+    ----------
+    quartets
+        The loci for each arrangement around each split's branch.
+    factors
+        The loci's relative population sizes.
+    rates
+        The lineages' rates, if there is no exact clock.
+    size
+        The known population size, if any.
+    smoothed
+        Whether a prior may have pulled the gene trees' times up.
+    root
+        Whether the root is where a clock puts it, and so has a date.
     """
-    pairs, count = branches.pairs, branches.pairs.splits
+    pairs, count, outlasting = branches.pairs, branches.pairs.splits, unsorted(quartets)
     times = pairs.time if rates is None else evened(branches)
     moments = Moments.of(pairs, times)
     factor = np.where(moments.loci > 0, pairs.present @ factors, np.nan) / moments.loci.clip(1)
     tip_sizes = np.where(moments.mean > 0, moments.mean / factor, np.nan)[count:]
     within = _within_species(moments, tip_sizes * factors.mean(), count)
+    shapes = histograms(pairs, times, moments, outlasting)
+    found = dict(zip(shapes, posteriors(list(shapes.values()), *within, _mixture(factors)), strict=True))
 
-    shapes, splits = histograms(pairs, times, moments, unsorted(quartets)), [_Split()] * count
-    for k, posterior in zip(shapes, posteriors(list(shapes.values()), *within, _mixture(factors)), strict=True):
-        if size and posterior.flow <= 0.5:
-            splits[k] = _with_known_wait(moments, k, size * factor[k])
-        else:
-            splits[k] = _fitted(moments, k, posterior, smoothed)
-
-    columns = np.array(splits, dtype=np.float64).T
-    (low, tau, high), waits, inherited, (dated, flow) = columns[:3], columns[3:6], columns[6], columns[7:] > 0
-    scales = tau * moments.error[:count]
-    shared = moments.residuals[:count] * np.divide(inherited, scales, out=np.zeros(count), where=scales > 0)[:, None]
-    covariance = shared @ shared.T
+    columns = np.array(_splits(pairs.tree, moments, found, size * factor if size else None, smoothed)).T
+    ends, waits, inherited, (dated, flow) = columns[:3], columns[3:6], columns[6], columns[7:] > 0
+    covariance = _covariance(moments, ends[1], inherited)
+    ends = _widened(ends, _UNEVEN * outlasting**2 * _size_range(waits, *within))
     if rates is not None:
-        low = (tau - np.hypot(tau - low, tau * np.expm1(-rates.reach[0]))).clip(0)
-        high = tau + np.hypot(high - tau, tau * np.expm1(rates.reach[1]))
-        low, tau, high, waits = (part * rates.factors for part in (low, tau, high, waits))
-        covariance += rates.covariance
-    dated[-1] &= root
-    tree = _in_order(pairs.tree, tau, dated)
-    waits[:, -1] *= 1.0 if root else np.nan
-    high = np.minimum(high, tree.lowered(np.where(dated, high, np.inf)[None])[0])  # no split is older than its parent
+        ends = _widened(ends, ends[1] * np.expm1(rates.reach * [[-1], [1]])) * rates.factors
+        waits, covariance = waits * rates.factors, covariance + rates.covariance
+    if not root:
+        dated[-1], waits[:, -1] = False, np.nan
+
+    tree, low, high = _in_order(pairs.tree, ends, dated)
     sizes = np.full((3, count), size) if size else ancestral_sizes(tree, waits / factor[:count], moments.loci[:count])
+    exact = np.zeros((1, count), dtype=bool)
     return Dates(
-        tree,
-        np.minimum(low, tree.heights),
-        np.maximum(high, tree.heights),
-        sizes[None, 1],
-        exact=np.zeros((1, count), dtype=bool),
-        dated=dated[None],
-        size_interval=sizes[::2, None],
-        tip_sizes=tip_sizes[None],
-        flow=flow[None],
-        covariance=covariance,
+        tree, low, high, sizes[None, 1], exact, dated[None], sizes[::2, None], tip_sizes[None], flow[None], covariance
     )
 
 
@@ -118,43 +90,48 @@ def _within_species(moments: Moments, sizes: Floats, splits: int) -> tuple[Float
     return sizes[known], np.maximum(moments.error[groups] / moments.mean[groups], 0.5 / np.sqrt(moments.loci[groups]))
 
 
-def _mean_error(moments: Moments, k: int, level: float = 1 - TAIL) -> float:
-    """The deviation of the normal distribution that has Student's quantile of split k's mean at this `level`."""
-    from scipy.special import ndtri, stdtrit
+def _splits(
+    tree: Hierarchy, moments: Moments, found: dict[int, Posterior], known_waits: Floats | None, smoothed: bool
+) -> list[Split]:
+    """Each split's date, from the root down. Gene flow that would have begun before the parent's split is given up."""
 
-    if moments.loci[k] < 2:
-        return _LONE_ERROR * moments.mean[k]
-    return moments.error[k] * stdtrit(moments.loci[k] - 1, level) / ndtri(level)
+    def summary(k: int, posterior: Posterior) -> Split:
+        if known_waits is not None and posterior.flow <= 0.5:
+            return with_known_wait(moments, k, known_waits[k])
+        return fitted(moments, k, posterior, smoothed)
 
-
-def _with_known_wait(moments: Moments, k: int, wait: float) -> _Split:
-    """The mean less the wait, with Student's interval."""
-    tau, reach = max(moments.mean[k] - wait, 0.0), _Z * _mean_error(moments, k)
-    dated = tau > 1.281552 * _mean_error(moments, k, 1 - _UNDATED)
-    return _Split(max(tau - reach, 0.0), tau, tau + reach, wait, wait, wait, reach / _Z, dated)
-
-
-def _fitted(moments: Moments, k: int, posterior: Posterior, smoothed: bool) -> _Split:
-    """The posterior's summary, widened by the error of the mean.
-
-    The fit takes the mean as known. That is right for the part of its error that the waits make, since the wait that
-    is fitted is these loci's own. The rest of the error is noise, and τ inherits it.
-    """
-    mean, flow, weights = moments.mean[k], posterior.flow > 0.5, posterior.weights
-    cell = np.full(len(weights), (posterior.waits[1] - posterior.waits[0]) / 12**0.5)
-    spread = moments.deviation[k] / mean if moments.loci[k] > 1 and not flow else np.inf
-    noise = 1 - (posterior.waits / max(spread, 1e-12)).clip(max=1) ** 2
-    error = _SKEWED * _mean_error(moments, k)
-    variance = cell**2 + noise * (error / mean) ** 2 + flow * (_FLOW_ERROR * posterior.taus) ** 2
-    low, tau, high = quantiles(posterior.taus, np.sqrt(variance), weights, [TAIL, 0.5, 1 - TAIL]).clip(0)
-    if smoothed:
-        low = max(tau - np.hypot(tau - low, _Z * min(_PULL * posterior.step, _MOST_PULL)), 0.0)
-    waits = quantiles(posterior.waits, cell, weights, [TAIL, 0.5, 1 - TAIL]).clip(cell[0] / 10)
-    dated = weights[posterior.taus < _ZERO].sum() < _UNDATED
-    return _Split._make([*(mean * np.append([low, tau, high], waits)), error * np.sqrt(weights @ noise), dated, flow])
+    n = tree.order.shape[1]
+    splits = [Split()] * n  # the last stands above the root
+    for k, posterior in reversed(found.items()):
+        splits[k] = summary(k, posterior)
+        if posterior.rival and not with_room(splits[k], splits[tree.parent[0, n + k]]):
+            splits[k] = summary(k, posterior.rival)
+    return splits[:-1]
 
 
-def _in_order(tree: Hierarchy, times: Floats, dated: Flags) -> Hierarchy:
-    """`tree` with these times, where a split that is older than its parent meets it halfway."""
-    raised = tree.raised(times[None])
-    return replace(tree, heights=(raised + tree.lowered(np.where(dated, times, raised))) / 2)
+def _covariance(moments: Moments, tau: Floats, inherited: Floats) -> Floats:
+    """Of the logarithms of the times, as far as they have `inherited` their errors from the same loci."""
+    scales = tau * moments.error[: len(tau)]
+    shared = moments.residuals[: len(tau)] * np.divide(inherited, scales, out=0 * tau, where=scales > 0)[:, None]
+    return shared @ shared.T
+
+
+def _size_range(waits: Floats, within: Floats, errors: Floats) -> float:
+    """By how much the largest population surely exceeds the smallest, among the ancestors and the living species."""
+    largest = np.nanmax(np.append(waits[0], within * np.exp(-Z * errors)), initial=0.0)
+    return float(max(largest - np.nanmin(np.append(waits[2], within * np.exp(Z * errors)), initial=np.inf), 0.0))
+
+
+def _widened(ends: Floats, reach: Floats) -> Floats:
+    """`ends` (low, τ, high) with another independent error, which reaches this far down and up."""
+    low, tau, high = ends
+    return np.array([(tau - np.hypot(tau - low, reach[0])).clip(0), tau, tau + np.hypot(high - tau, reach[1])])
+
+
+def _in_order(tree: Hierarchy, ends: Floats, dated: Flags) -> tuple[Hierarchy, Floats, Floats]:
+    """The dated tree and its intervals. A split that is older than its parent meets it halfway."""
+    low, tau, high = ends[:, None]
+    raised = tree.raised(tau)
+    heights = (raised + tree.lowered(np.where(dated, tau, raised))) / 2
+    high = np.minimum(high, tree.lowered(np.where(dated, high, np.inf)))
+    return replace(tree, heights=heights), np.minimum(low, heights), np.maximum(high, heights)

@@ -7,8 +7,8 @@ import numpy as np
 from ..._support.checks import Floats, Ints
 from .branches import Branches
 from .locus_rates import locus_rates
+from .model.shape import Shape, bin_edges, spread_power
 from .pairs import Pairs, mean_and_error
-from .shape import Shape, bin_edges, spread_power
 
 MOST_LOCI = 600
 """The model is rough, so no number of loci counts for more than this."""

@@ -47,6 +47,19 @@ def test_migration_is_found_and_allowed_for(migration, faults):
     assert sum(scores.covered[::2]) >= 5
 
 
+@pytest.mark.parametrize("migration", [0.02, 0.1])
+def test_migration_below_a_short_branch_is_not_taken_for_a_young_split(migration):
+    scores = Scenario(200, tree="((A:5,B:5):0.05,C:5.05);", migration=migration).run(5)
+    assert all(scores.covered[::2])
+    assert np.median(scores.misses[::2]) < 0.1
+
+
+def test_tenfold_uneven_sizes_widen_the_intervals_and_seldom_look_like_gene_flow():
+    scores = Scenario(200, errors="upgma", uneven=True).run(12)
+    assert 0.9 <= scores.coverage <= 0.995
+    assert np.mean(scores.flow) <= 0.05
+
+
 @pytest.mark.parametrize(("lineage_cv", "most"), [(0.1, 0.06), (0.4, 0.15)])
 def test_unequal_rates_among_lineages_are_allowed_for(lineage_cv, most):
     scores = Scenario(30, species=10, depth=30, lineages=1, errors="unrooted", lineage_cv=lineage_cv).run(30)

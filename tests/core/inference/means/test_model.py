@@ -12,10 +12,20 @@ from scipy.integrate import quad
 from scipy.special import gammaincc
 
 from iglass_core.inference.analysis import Analysis
-from iglass_core.inference.means import lineage_rates, noise, posterior
-from iglass_core.inference.means.histories import FAMILIES, Isolation, Migration, Pulse
-from iglass_core.inference.means.priors import odds
-from iglass_core.inference.means.shape import COARSE, ERRORS, STRAY, Shape, bin_edges, kinds_for, log_likelihoods, waits
+from iglass_core.inference.means import lineage_rates
+from iglass_core.inference.means.model import noise, posterior
+from iglass_core.inference.means.model.histories import FAMILIES, Isolation, Migration, Pulse
+from iglass_core.inference.means.model.priors import odds
+from iglass_core.inference.means.model.shape import (
+    COARSE,
+    ERRORS,
+    STRAY,
+    Shape,
+    bin_edges,
+    kinds_for,
+    log_likelihoods,
+    waits,
+)
 from iglass_core.inference.preparing import prepare
 from iglass_core.reading import assign_species
 

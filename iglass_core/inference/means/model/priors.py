@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..._support.cache import cached
-from ..._support.checks import Floats
+from ...._support.cache import cached
+from ...._support.checks import Floats
+from ...studies import Flags
 from .histories import CHANGING, FLOW
 from .shape import COARSE, Shape, bin_edges, waits
 
@@ -13,6 +14,9 @@ CHANGE_ODDS = 0.03
 """The prior odds of each history in which the population changes its size, where the gene trees allow it."""
 _LOCI_FOR_FLOW = (8, 150)  # the odds need the first, and grow to the second: a few odd loci are likelier to be faulty
 _LATEST_MIGRANT = 0.7  # every history with flow has some times below this share of the mean
+_LARGEST_RATIO = 15.0  # no ancestor is believed to be larger than its parent by more than this
+_DOUBTED = 0.1  # the share of its odds that flow keeps where a believable ancestor would imitate it
+_LONG_FLOW = 3.0  # in mean waits; shorter flow keeps none where any ancestor would
 _NEGLIGIBLE = 0.1  # a factor of the odds below this counts as 0, which saves a table
 
 
@@ -43,15 +47,21 @@ def _of_change(shape: Shape) -> Floats:
     return CHANGE_ODDS * np.where(allowed > _NEGLIGIBLE, allowed, 0.0)
 
 
-def _of_flow(shape: Shape) -> Floats:
-    """Two kinds of flow cannot be told from histories without it, and so have no prior.
+def like_a_large_ancestor(shape: Shape) -> Flags:
+    """The histories with flow (histories, coarse waits) that a much younger split would imitate.
 
-    Within one mean wait of τ, it looks like a younger split. And if the later pairs coalesce about when the parent's
-    do, the earlier ones look like those of a large ancestor; the more pairs outlast the ancestor, the more so.
+    In them the later pairs coalesce within one wait of the parent's, as if they had outlasted a large ancestor.
+    Either the times or the share of pairs that outlast the ancestor can show that.
     """
+    parent = shape.parent if shape.unsorted < np.exp(-1) else 0.0
+    return flow_taus(shape.power) + 2 * waits(shape.power)[COARSE] >= parent
+
+
+def _of_flow(shape: Shape) -> Floats:
+    """Flow that lasts less than one mean wait looks like a younger split, and so has no prior."""
     taus, grid, loci = flow_taus(shape.power), waits(shape.power)[COARSE], shape.counts.sum()
     early = shape.counts[: np.searchsorted(bin_edges(shape.power), _LATEST_MIGRANT, side="right")].any()
-    in_own_ancestor = (1 - shape.unsorted) ** 2
-    each: float = FLOW_ODDS * min(loci / _LOCI_FOR_FLOW[1], 1.0) ** 2 * in_own_ancestor / len(FLOW)
-    each *= early and loci >= _LOCI_FOR_FLOW[0] and in_own_ancestor > _NEGLIGIBLE
-    return np.where((taus > grid) & (taus + 1.5 * grid < shape.parent), each, 0.0)
+    each = FLOW_ODDS / len(FLOW) * min(loci / _LOCI_FOR_FLOW[1], 1.0) ** 2 * (early and loci >= _LOCI_FOR_FLOW[0])
+    sizes = taus * np.array([[(history.start - 1) / np.log1p(-history.share)] for history in FLOW])  # of that ancestor
+    doubt = np.select([taus <= _LONG_FLOW * grid, sizes < _LARGEST_RATIO * grid], [0.0, _DOUBTED], 1.0)
+    return np.where(taus > grid, each * np.where(like_a_large_ancestor(shape), doubt, 1.0), 0.0)

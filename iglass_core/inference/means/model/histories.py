@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..._support.checks import Floats
+from ...._support.checks import Floats
 
 Mixture = tuple[tuple[float, float], ...]
 """Each size factor, over their mean, with its share of the loci."""
@@ -74,11 +74,11 @@ CHANGING = (
     *(Isolation(0.15, lasts) for lasts in (0.25, 0.7, 1.6)),
 )
 """No gene flow, and an ancestor that soon gives way to a much smaller or a much larger population."""
-FLOW: tuple[History, ...] = (
-    *(Migration(share, 0.08) for share in (0.02, 0.05, 0.1, 0.16, 0.23, 0.3, 0.38, 0.46, 0.54, 0.62, 0.7, 0.8)),
+FLOW: tuple[Migration | Pulse, ...] = (
+    *(Migration(share, 0.08) for share in (0.02, 0.05, 0.1, 0.16, *np.arange(0.23, 0.9, 0.08).tolist(), 0.93, 0.97)),
     *(Pulse(share, start) for share in (0.025, 0.06, 0.14, 0.3) for start in (0.05, 0.25, 0.5)),
 )
-"""Gene flow, as often by migration as by a pulse."""
+"""Gene flow, by migration or by a pulse."""
 FAMILIES: dict[str, tuple[History, ...]] = {"constant": CONSTANT, "changing": CHANGING, "flow": FLOW}
 
 

@@ -10,11 +10,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from ..._support.checks import Floats
-from ..progress import interruption_point
+from ...._support.checks import Floats
+from ...progress import interruption_point
 from .histories import FAMILIES, FLOW, Mixture
 from .noise import POWERS
-from .priors import flow_taus, odds
+from .priors import flow_taus, like_a_large_ancestor, odds
 from .shape import COARSE, ERRORS, WAITS, Shape, Table, kinds_for, log_likelihoods, waits
 
 _SIZE_SPREADS = {0.1: 0.5, 0.35: 0.2, 0.7: 0.15, 1.2: 0.15}  # the deviation of the logarithms, with its prior
@@ -34,6 +34,7 @@ class Posterior:
 
     `flow` is the probability of gene flow. The weights are those with gene flow if that is above a half, and those
     without it otherwise. `step` is the time that one mutation stands for, as far as the error is from counting them.
+    Where a much younger split with a large ancestor would look like this flow, its posterior is the `rival`.
     """
 
     taus: Floats
@@ -41,6 +42,7 @@ class Posterior:
     weights: Floats
     flow: float
     step: float
+    rival: "Posterior | None" = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,12 +163,13 @@ def _posterior(shape: Shape, mixture: Mixture, evidence: _Evidence, prior: Float
     coarse_prior = prior.reshape(kinds, errors, cells, -1).sum(axis=3)
     flowing = (evidence.flowing * coarse_prior).sum()
     flow = flowing / (flowing + isolated.sum())
+    isolated /= isolated.sum()
+    step = _COUNTED @ isolated.sum(axis=2) @ ERRORS**2 * 2.0**shape.power
+    without_flow = Posterior(1 - grid, grid, isolated.sum(axis=(0, 1)), min(flow, 0.5), step)
     if flow <= 0.5:
-        isolated /= isolated.sum()
-        step = _COUNTED @ isolated.sum(axis=2) @ ERRORS**2 * 2.0**shape.power
-        return Posterior(1 - grid, grid, isolated.sum(axis=(0, 1)), flow, step)
+        return without_flow
     likelihood = _any_kind(_weights([shape], mixture, "flow")[0][0, kinds_for("flow")[1]].astype(np.float64))
     weights = np.einsum("kehw,kew->hw", likelihood, coarse_prior).ravel()
-    return Posterior(
-        flow_taus(shape.power).ravel(), np.tile(grid[COARSE], len(FLOW)), weights / weights.sum(), flow, 0.0
-    )
+    weights /= weights.sum()
+    rival = without_flow if weights @ like_a_large_ancestor(shape).ravel() > 0.5 else None
+    return Posterior(flow_taus(shape.power).ravel(), np.tile(grid[COARSE], len(FLOW)), weights, flow, 0.0, rival)

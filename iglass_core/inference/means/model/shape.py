@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..._support.cache import cached
-from ..._support.checks import Floats
+from ...._support.cache import cached
+from ...._support.checks import Floats
 from . import noise
 from .histories import FAMILIES, Mixture, masses
 
