@@ -41,8 +41,9 @@ class Alignments:
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        for array in (*self.members, *self.bases):
-            array.flags.writeable = False
+        for arrays in (self.members, self.bases):
+            for array in arrays:
+                array.flags.writeable = False
 
     def __repr__(self) -> str:
         return f"<Alignments: {self.loci:,} loci, {self.sites:,} sites, {len(self.labels):,} labels>"

@@ -36,18 +36,25 @@ class Isolation:
 
 @dataclass(frozen=True)
 class Migration:
-    """Pairs coalesce at a constant rate from `start`·τ until τ, by when a `share` of them has."""
+    """A `share` of the pairs coalesces before τ, at a rate that rises evenly until 2·`start`·τ and then stays.
+
+    It rises because a migrant must first meet the other lineage.
+    """
 
     share: float
     start: float
 
+    def _apart(self, x: Floats) -> Floats:
+        """The share of the pairs that has not coalesced by x·τ, for x from 0 to 1."""
+        exposed = np.where(x < 2 * self.start, x**2 / (4 * self.start), x - self.start)
+        return (1 - self.share) ** (exposed / (1 - self.start))
+
     def split(self, wait: Floats) -> Floats:
-        return (1 - (1 - self.share) * wait) / (self.start - (1 - self.start) * self.share / np.log1p(-self.share))
+        return (1 - (1 - self.share) * wait) / self._apart((np.arange(200) + 0.5) / 200).mean()
 
     def survival(self, t: Floats, wait: Floats, factor: float) -> Floats:
         tau = self.split(wait)
-        exposed = ((t / tau - self.start) / (1 - self.start)).clip(0, 1)
-        return (1 - self.share) ** exposed * np.exp(-(t - tau).clip(0) / wait / factor)
+        return self._apart((t / tau).clip(0, 1)) * np.exp(-(t - tau).clip(0) / wait / factor)
 
 
 @dataclass(frozen=True)
@@ -75,7 +82,7 @@ CHANGING = (
 )
 """No gene flow, and an ancestor that soon gives way to a much smaller or a much larger population."""
 FLOW: tuple[Migration | Pulse, ...] = (
-    *(Migration(share, 0.08) for share in (0.02, 0.05, 0.1, 0.16, *np.arange(0.23, 0.9, 0.08).tolist(), 0.93, 0.97)),
+    *(Migration(share, 0.1) for share in (0.02, 0.05, 0.1, 0.16, *np.arange(0.23, 0.9, 0.08).tolist(), 0.93, 0.97)),
     *(Pulse(share, start) for share in (0.025, 0.06, 0.14, 0.3) for start in (0.05, 0.25, 0.5)),
 )
 """Gene flow, by migration or by a pulse."""

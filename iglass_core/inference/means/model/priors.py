@@ -5,7 +5,7 @@ import numpy as np
 from ...._support.cache import cached
 from ...._support.checks import Floats
 from ...studies import Flags
-from .histories import CHANGING, FLOW
+from .histories import CHANGING, FLOW, Migration
 from .shape import COARSE, Shape, bin_edges, waits
 
 FLOW_ODDS = 0.25
@@ -15,7 +15,7 @@ CHANGE_ODDS = 0.03
 _LOCI_FOR_FLOW = (8, 150)  # the odds need the first, and grow to the second: a few odd loci are likelier to be faulty
 _LATEST_MIGRANT = 0.7  # every history with flow has some times below this share of the mean
 _LARGEST_RATIO = 15.0  # no ancestor is believed to be larger than its parent by more than this
-_DOUBTED = 0.1  # the share of its odds that flow keeps where a believable ancestor would imitate it
+_DOUBTED = 0.1  # the share of its odds that migration keeps where a believable ancestor would imitate it
 _LONG_FLOW = 3.0  # in mean waits; shorter flow keeps none where any ancestor would
 _NEGLIGIBLE = 0.1  # a factor of the odds below this counts as 0, which saves a table
 
@@ -63,5 +63,6 @@ def _of_flow(shape: Shape) -> Floats:
     early = shape.counts[: np.searchsorted(bin_edges(shape.power), _LATEST_MIGRANT, side="right")].any()
     each = FLOW_ODDS / len(FLOW) * min(loci / _LOCI_FOR_FLOW[1], 1.0) ** 2 * (early and loci >= _LOCI_FOR_FLOW[0])
     sizes = taus * np.array([[(history.start - 1) / np.log1p(-history.share)] for history in FLOW])  # of that ancestor
-    doubt = np.select([taus <= _LONG_FLOW * grid, sizes < _LARGEST_RATIO * grid], [0.0, _DOUBTED], 1.0)
+    from_now = np.array([[isinstance(history, Migration)] for history in FLOW])  # so its split would be at about 0
+    doubt = np.select([taus <= _LONG_FLOW * grid, sizes < _LARGEST_RATIO * grid], [0.0, _DOUBTED * from_now], 1.0)
     return np.where(taus > grid, each * np.where(like_a_large_ancestor(shape), doubt, 1.0), 0.0)

@@ -50,7 +50,8 @@ def test_the_histories_agree_with_drawing_the_times():
     first, second = rng.exponential(size=(2, n))
     changing = np.where(first < 0.22, first, 0.22 + second / 10)
     tau = Migration(0.3, 0.08).split(0.2)
-    early = tau * (0.08 + 0.92 * first / -np.log(0.7))
+    exposed = 0.92 * first / -np.log(0.7)
+    early = tau * np.where(exposed < 0.08, np.sqrt(0.32 * exposed), exposed + 0.08)
     drawn = {
         Isolation(10.0, 0.22): 0.8 + 0.2 * changing / changing.mean(),
         Migration(0.3, 0.08): np.where(early < tau, early, tau + 0.2 * second),
