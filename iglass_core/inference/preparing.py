@@ -44,8 +44,15 @@ def prepare(trees: GeneTrees, species: Ints, rates: Floats, factors: Floats, lev
     parts = n, factors, lengths[chosen], species[trees.tips[at]]
     labels = np.argsort(sorted(range(len(trees.labels)), key=trees.labels.__getitem__))[trees.tips[at]]
     if level:
-        return Studies(*parts, tied(trees.gaps[at] / rate), labels=labels)
-    return Studies(*parts, -trees.gap_depths[at] / rate, trees.depths[at] / rate, labels)
+        studies = Studies(*parts, tied(trees.gaps[at] / rate), labels=labels)
+    else:
+        studies = Studies(*parts, -trees.gap_depths[at] / rate, trees.depths[at] / rate, labels)
+    for sample, locus, _ in np.argwhere((studies.counts > 0) != (studies.counts[0] > 0))[:1]:
+        raise InputError(
+            f"{trees.where(chosen[sample * trees.loci + locus])}: this tree has other species than the first sample of "
+            "its posterior. If each tree is a locus of its own, say so with --each-tree locus."
+        )
+    return studies
 
 
 def unsettled(trees: GeneTrees) -> Flags:

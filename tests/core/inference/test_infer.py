@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+from scenarios import Scenario
 
 from iglass_core.inference import CLUSTERINGS, METHODS, infer
 from iglass_core.reading import parse_gene_trees, read_gene_trees
@@ -115,6 +116,24 @@ def test_posteriors_carry_their_spread_into_the_interval():
     assert (node.glass, node.time) == pytest.approx((least.mean(), least.mean() - 0.05))
     taus = least[:, None] - rng.exponential(0.05, (180, 2_000))
     assert node.interval == pytest.approx(np.quantile(taus, [0.025, 0.975]), abs=0.01)
+
+
+def test_the_samples_of_one_posterior_must_have_the_same_species():
+    with pytest.raises(ValueError, match=r"line 4.*other species.*--each-tree locus"):
+        infer(parse_gene_trees("(A:1,B:1);\n" * 3 + "(A:1,C:1);", each_tree="sample"))
+
+
+def test_an_exception_from_the_progress_callback_stops_the_mean_based_fit_soon():
+    trees, calls = Scenario(30, species=30, errors="unrooted").draw(np.random.default_rng(1))[1], []
+
+    def stop(share):
+        calls.append(share)
+        if calls.count(0.5) == 10:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        infer(trees, outgroup="O", progress=stop)
+    assert calls[-1] == 0.5
 
 
 def test_samples_from_before_a_chain_has_converged_are_left_out():

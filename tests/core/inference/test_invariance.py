@@ -9,6 +9,7 @@ import pytest
 from gene_tree_edits import with_missing, with_rates
 from hypothesis import given
 from hypothesis import strategies as st
+from scenarios import Scenario
 
 from iglass_core.inference import CLUSTERINGS, METHODS, infer
 from iglass_core.reading import parse_gene_trees
@@ -75,3 +76,27 @@ def test_no_child_is_older_than_its_parent_and_intervals_hold_the_times(trees, o
     if len(dated) == len(result.nodes):
         ages = dendropy.Tree.get(data=result.newick, schema="newick").internal_node_ages(ultrametricity_precision=1e-9)
         assert ages == pytest.approx(sorted(result.tree.times))
+
+
+@given(
+    st.builds(
+        Scenario,
+        loci=st.sampled_from([1, 2, 5, 30]),
+        species=st.sampled_from([2, 5]),
+        lineages=st.sampled_from([1, 3]),
+        errors=st.just("unrooted"),
+        sites=st.sampled_from([3, 30, 10**6]),
+        lineage_cv=st.sampled_from([0, 0.4]),
+        locus_cv=st.sampled_from([0, 0.8]),
+    ),
+    OPTIONS,
+    st.sampled_from([1e-7, 3e6]),
+)
+def test_unrooted_trees_of_any_quality_give_a_whole_result_in_any_unit(scenario, options, factor):
+    trees = scenario.draw(np.random.default_rng(1))[1]
+    result, rescaled = (infer(one, outgroup="O", **options) for one in (trees, with_rates(trees, factor)))
+    json.dumps(result.to_dict(), allow_nan=False)
+    assert all(
+        node.interval[0] <= node.time <= node.interval[1] for node in result.nodes if node.time and node.interval
+    )
+    assert_same(result, rescaled, factor)
