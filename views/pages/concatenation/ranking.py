@@ -53,7 +53,7 @@ def _ranked(ranking: Ranking, method: str, picked: RankedTree) -> f.Figure:
         method,
         f"By {method}, the true tree is {place}",
         _PLACES,
-        f.Axis(lost, 1.08 * worst, -0.24 * worst, ticks={at: number(at) for at in steps}),
+        f.Axis(lost, 1.08 * worst, -0.36 * worst, ticks={at: number(at) for at in steps}),
         [f.rule("edge", "picked", x=x[rows.index(picked)]), *tree_points(x, y, rows, tips)],
         data=Data({"rank": ranks, **tree_columns(rows), score: scores, f"{lost} per site": y}),
         alt=f"The 105 trees fall away from the best, which has shape {rows[0].shape}. The true tree is {place}.",
