@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from iglass_core import SpeciesPair
+from iglass_core.two_species.estimators import OVERSHOOT_METHODS
 
 from ..kit import figures as f
 from ..kit.controls import Settings, Time
@@ -17,7 +18,6 @@ from ..kit.units import TIME_CONTROLS, Units, species_pair
 
 GLASS = Time("glass", "GLASS time", 1.2, 0, 100)
 
-_METHODS = ("exact", "approximate")
 _PLACES = np.linspace(0, 1, 120) ** 2
 
 
@@ -34,7 +34,7 @@ class _Correction:
 
     @classmethod
     def of(cls, pair: SpeciesPair, glass: float) -> "_Correction":
-        estimates = [pair.estimate(glass, method) for method in _METHODS]
+        estimates = [pair.estimate(glass, method) for method in OVERSHOOT_METHODS]
         return cls(glass, *map(float, (*estimates, *pair.interval(glass), pair.mean_overshoot(0))))
 
     @property
@@ -57,7 +57,7 @@ def _inversion(pair: SpeciesPair, found: _Correction, tau: float, bias: float, u
     k, x, y = units.factor, units.label("split time τ"), units.label("GLASS time")
     times = round_up(1.2 * max(found.glass, tau + bias, 2 * found.floor)) * _PLACES
     end, glass, estimate, interval = times[-1] * k, found.glass * k, found.estimate * k, [found.low * k, found.high * k]
-    curves = {how: {x: times * k, y: (times + pair.mean_overshoot(times, how)) * k} for how in _METHODS}
+    curves = {how: {x: times * k, y: (times + pair.mean_overshoot(times, how)) * k} for how in OVERSHOOT_METHODS}
     marks: dict[str, dict[str, ArrayLike]] = {
         "iGLASS": {x: estimate, y: glass},
         **({"95% interval": {x: interval, y: glass}} if found.explained else {}),
@@ -93,7 +93,7 @@ def _inversion(pair: SpeciesPair, found: _Correction, tau: float, bias: float, u
 def _bias(pair: SpeciesPair, found: _Correction, tau: float, bias: float, units: Units) -> f.Figure:
     k, x, y = units.factor, units.label("split time τ"), units.label("E[V]")
     times, ceiling = (5 if tau < 4.5 else 11) * _PLACES, k / pair.loci
-    curves = {how: {x: times * k, y: pair.mean_overshoot(times, how) * k} for how in _METHODS}
+    curves = {how: {x: times * k, y: pair.mean_overshoot(times, how) * k} for how in OVERSHOOT_METHODS}
     return f.Figure(
         "overshoot",
         "The bias of GLASS, E[V]",

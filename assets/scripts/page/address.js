@@ -1,6 +1,6 @@
 // Keeps the browser's address and history in step with the page.
 
-const ADDRESS_PAUSE = 150 // milliseconds: browsers refuse more than a few changes of address a second
+const ADDRESS_PAUSE = 150 // milliseconds: browsers refuse more than a few changes of address per second
 
 const placeOf = (query) => ["view", "show", "lesson", "step"].map((key) => new URLSearchParams(query).get(key)).join()
 
