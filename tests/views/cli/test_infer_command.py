@@ -10,8 +10,8 @@ from iglass.views.cli.main import main
 from iglass_core.inference import CLUSTERINGS, METHODS, infer
 from iglass_core.reading import read_gene_trees
 
-CASES = json.loads((Path(__file__).parents[1] / "data" / "cases.json").read_text(encoding="utf-8"))
-REPORTS = json.loads((Path(__file__).parents[1] / "data" / "reports.json").read_text(encoding="utf-8"))
+CASES = json.loads((Path(__file__).parents[2] / "data" / "cases.json").read_text(encoding="utf-8"))
+REPORTS = json.loads((Path(__file__).parents[2] / "data" / "reports.json").read_text(encoding="utf-8"))
 TREES = "((A_1:1,B_1:1):2,(Ç_1:0.5,Ç_2:0.5):2.5);\n((A_1:2,B_1:2):2,(Ç_1:1,Ç_2:1):3);\n"
 
 
