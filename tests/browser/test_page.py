@@ -101,7 +101,7 @@ def test_a_button_acts_on_a_value_that_was_just_typed(visit, held):
 
 def test_sliders_without_effect_are_dimmed(visit):
     dimmed = visit("view=parsimony").page.locator(".sliders .idle")
-    assert dimmed.evaluate_all("(all) => all.map((one) => one.dataset.key)") == ["tau", "L", "n_a", "n_b"]
+    assert dimmed.evaluate_all("(all) => all.map((one) => one.dataset.key)") == ["tau", "n_a", "n_b"]
 
 
 def test_hover_gives_values_and_a_click_moves_the_sliders(visit):
