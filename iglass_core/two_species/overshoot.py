@@ -19,7 +19,7 @@ from ..coalescent.lineages import mean_lineages, merge_rates
 MAX_SAMPLE = 100
 #: P(V ≥ v) ≤ exp(−L·v), so nothing is left beyond v = HORIZON / L.
 HORIZON = 40.0
-_NOISE = 1e-13  # a smaller 1 − F is rounding error
+_NOISE = 5e-13  # a smaller 1 − F is rounding error
 _BLOCK = 2**20  # numbers in an intermediate array
 
 

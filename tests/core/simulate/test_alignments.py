@@ -65,7 +65,7 @@ def test_iqtree_reads_the_files(tmp_path, states):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"genes": 0}, "genes"), ({"sites": 10_001}, "sites"), ({"genes": 2001}, "2,000,000"), ({"states": 21}, "states")],
+    [({"genes": 0}, "genes"), ({"sites": 10_001}, "sites"), ({"genes": 5001}, "5,000,000"), ({"states": 21}, "states")],
 )
 def test_refusals(options, message):
     with pytest.raises(ValueError, match=message):
