@@ -6,15 +6,17 @@ The peers are DendroPy, which only reads the file, ASTRAL-IV (`astral4` on PATH)
 import os
 import shutil
 import subprocess
-import sys
 import sysconfig
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 import dendropy
 import numpy as np
+import psutil
 
 from iglass_core.simulate.gene_trees import simulate_gene_trees
 from iglass_core.trees import GeneTrees
@@ -46,15 +48,21 @@ def write_study(folder: Path, species: int, individuals: int, loci: int) -> None
         (folder / f"{kind}.nwk").write_text("\n".join(trees.newicks(digits=10)).replace("'", "") + "\n")
 
 
-def _run(*command: str | Path, peaks: list[float] | None = None) -> None:
-    """Run a program, and add its peak memory in MB to `peaks`."""
-    usual = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}  # as an installed copy starts
-    process = subprocess.Popen(command, env=usual, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    assert process.returncode == 0, command
-    if peaks is not None:
-        peaks.append(usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+def _run(*command: str | Path) -> None:
+    usual = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # as an installed copy starts
+    subprocess.run(command, env=usual, check=True, capture_output=True)
+
+
+def _timed(repeats: int, *command: str | Path) -> tuple[float, float]:
+    """The command's seconds, and its peak memory in MB as a second thread samples it."""
+    peak = 0.0
+    with ThreadPoolExecutor(1) as pool:
+        timing = pool.submit(seconds, partial(_run, *command), repeats)
+        while wait([timing], 0.05).not_done:
+            with suppress(psutil.Error):
+                sizes = (child.memory_info().rss for child in psutil.Process().children() if child.name() == "iglass")
+                peak = max(peak, max(sizes, default=0) / 1e6)
+    return timing.result(), peak
 
 
 def measure() -> Iterator[Row]:
@@ -65,18 +73,19 @@ def measure() -> Iterator[Row]:
             folder, size = Path(name), f"{species:,} species × {individuals} × {loci:,} loci"
             repeats = 1 if species * individuals > 500 else 3
             write_study(folder, species, individuals, loci)
-            path, peaks = folder / "unrooted.nwk", list[float]()
-            ours = seconds(partial(_run, program, "infer", path, "--outgroup", "O", peaks=peaks), repeats)
-            work = f"`iglass infer`, unrooted trees, {size} ({max(peaks):,.0f} MB)"
+            path = folder / "unrooted.nwk"
+            ours, peak = _timed(repeats, program, "infer", path, "--outgroup", "O")
+            work = f"`iglass infer`, unrooted trees, {size} ({peak:,.0f} MB)"
             if species == 20:
-                read = partial(dendropy.TreeList.get, path=path, schema="newick")
-                yield Row(work, ours, "DendroPy, reading alone", seconds(read, 1), 2)
+                reading = seconds(partial(dendropy.TreeList.get, path=path, schema="newick"), repeats)
+                yield Row(work, ours, "DendroPy, reading alone", reading, 2)
             elif species == 60 and (astral := shutil.which("astral4")):
                 yield Row(work, ours, "ASTRAL-IV", seconds(partial(_run, astral, "--root", "O", path), 1), 10)
             else:
                 yield Row(work + ", with no astral4 on PATH to compare" * (species == 60), ours)
-            peaks.clear()
-            means = seconds(partial(_run, program, "infer", folder / "unequal.nwk", peaks=peaks), repeats)
+            means, peak = _timed(repeats, program, "infer", folder / "unequal.nwk")
             minima = seconds(partial(_run, program, "infer", folder / "true.nwk", "--method", "nodewise"), repeats)
-            work = f"`iglass infer`, mean times of clock trees, {size} ({max(peaks):,.0f} MB)"
+            work = f"`iglass infer`, mean times of clock trees, {size} ({peak:,.0f} MB)"
+            if species == 20:
+                yield Row(work, means, "DendroPy, reading alone", reading, 2)
             yield Row(work, means, "our minima, on true trees", minima, 0.5)
