@@ -52,8 +52,7 @@ class Analysis:
 
     @property
     def level(self) -> bool:
-        """Whether the gene trees are rooted clock trees."""
-        return self.studies.depths is None
+        return self.studies.level
 
     @lazy
     def whole(self) -> Minima:

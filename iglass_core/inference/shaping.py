@@ -47,7 +47,7 @@ class Shaping:
 
     def __init__(self, studies: Studies, names: Sequence[str], has_lengths: bool) -> None:
         self.studies, self.names, self.has_lengths = studies, names, has_lengths
-        self.level = studies.depths is None
+        self.level = studies.level
         # Maximum-likelihood programs resolve a polytomy in any way, with branches of their least length.
         heights = studies.heights.ravel()
         shortest = _NO_EVIDENCE * np.maximum(heights, np.median(heights)) * (has_lengths and not self.level)

@@ -47,6 +47,16 @@ class Studies:
     def sets(self) -> int:
         return len(self.lengths) // self.loci
 
+    @property
+    def level(self) -> bool:
+        """Whether the gene trees are rooted clock trees."""
+        return self.depths is None
+
+    @property
+    def tip_weights(self) -> Floats:
+        """The number of tips that each one stands for."""
+        return np.ones(len(self.tips)) if self.weights is None else self.weights
+
     @lazy
     def tree(self) -> Ints:
         """Each tip's tree."""
@@ -161,7 +171,7 @@ class Studies:
         Each tree weighs the same.
         """
         n, cell = self.species, self.tree * self.species + self.tips
-        weights = np.ones(len(cell)) if self.weights is None else self.weights
+        weights = self.tip_weights
         shares, sums = weights / np.bincount(cell, weights)[cell], np.zeros(n * n)
         for first, second, time in self.pairs():
             np.add.at(sums, self.tips[first] * n + self.tips[second], time * shares[first] * shares[second])

@@ -109,9 +109,8 @@ def _sizes(dates: Dates, scale: Timescale | None, in_time: bool) -> Columns:
     size = dates.size[0]
     low, high = np.nan * np.array([size, size]) if dates.size_interval is None else dates.size_interval[:, 0] + 0 * size
     tips = np.full(len(size) + 1, np.nan) if dates.tip_sizes is None else dates.tip_sizes[0]
-    columns: Columns = {
-        "sizes_below": [tuple(_numbers(np.append(tips, size)[pair])) for pair in _left_first(dates.tree)]
-    }
+    below = np.append(tips, size)[_left_first(dates.tree)]
+    columns: Columns = {"sizes_below": [tuple(_numbers(pair)) for pair in below]}
     per_copy = scale.mutation_rate if isinstance(scale, Rate) else np.nan
     for name, factor in (("size", 1.0), ("theta", np.nan if in_time else 2.0), ("ne", 0.5 / per_copy)):
         columns |= {name: _numbers(size * factor), f"{name}_interval": _intervals(low * factor, high * factor)}

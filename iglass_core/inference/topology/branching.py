@@ -1,6 +1,6 @@
 """The gene trees' branching order, without their lengths."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,13 +11,12 @@ from ..studies import Studies, enclosing
 
 @dataclass(frozen=True, eq=False)
 class Branching:
-    """Gene trees in which every branch has length 1, and a clade of one species is a tip that `weights` counts.
+    """Gene trees in which every branch has length 1, and a clade of one species is one tip with a weight.
 
     `levels` holds the number of nodes above the common ancestor of each tip and the next, and −1 at a tree's last tip.
     """
 
     studies: Studies
-    weights: Floats
     levels: Ints
 
     @classmethod
@@ -40,12 +39,13 @@ class Branching:
             studies.tips[kept],
             np.where(levels < 0, np.inf, -levels - 0.5 * two_sided),
             np.maximum(levels, np.roll(levels, 1)) + 1.0,
+            weights=np.diff(kept, prepend=-1).astype(np.float64),
         )
-        return cls(unit, np.diff(kept, prepend=-1).astype(np.float64), levels)
+        return cls(unit, levels)
 
     def internode_distances(self) -> Floats:
         """Half the mean number of branches between each two species; inf if they share no locus."""
-        return replace(self.studies, weights=self.weights).mean_times()
+        return self.studies.mean_times()
 
     @lazy
     def nodes(self) -> tuple[Ints, Ints, Ints]:

@@ -44,7 +44,8 @@ class GivenTree:
         """Match the tree's tips with the species, and drop the tips that the data do not have."""
         n, numbers = len(names), {spelling(name): i for i, name in enumerate(names)}
         nodes = [numbers.get(spelling(label)) for label in topology.labels]
-        if missing := [name for i, name in enumerate(names) if i not in set(nodes)]:
+        in_tree = set(nodes)
+        if missing := [name for i, name in enumerate(names) if i not in in_tree]:
             raise InputError(
                 f"{topology.name} lacks the species {listed(missing)}. Its tips are {listed(topology.labels)}. "
                 "Give a tree with one tip for each species, named as in the map."

@@ -48,7 +48,7 @@ class Quartets:
     @lazy
     def _tables(self) -> tuple[Ints, Floats, Ints]:
         """Keys whose least between two tips names their node, the weight before each tip, and each tree's start."""
-        levels, weights = self._branching.levels, self._branching.weights
+        levels, weights = self._branching.levels, self._branching.studies.tip_weights
         keys = levels * len(levels) + np.arange(len(levels))
         return keys, np.append(0.0, np.cumsum(weights)), np.append(0, np.cumsum(self._branching.studies.lengths))
 
@@ -65,7 +65,7 @@ class Quartets:
         if not len(nodes):
             return np.zeros(3)
         running = np.zeros((3, len(tips) + 1))
-        np.cumsum(self._branching.weights[tips] * (group[studies.tips[tips]] == [[1], [2], [3]]), 1, out=running[:, 1:])
+        np.cumsum(studies.tip_weights[tips] * (group[studies.tips[tips]] == [[1], [2], [3]]), 1, out=running[:, 1:])
 
         def tips_before(places: Ints) -> Floats:
             three = running[:, np.searchsorted(tips, places)]
