@@ -7,8 +7,7 @@ const CONNECT_WITHIN = 30000 // milliseconds
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds))
 
 async function plotsDrawn(root) {
-  for (let waited = 0; waited < 2000 && root.querySelector(".plot[aria-busy=true]"); waited += 20) await pause(20)
-  await pause(40)
+  for (let waited = 0; waited < 2000 && root.querySelector(".plot[aria-busy=true]"); waited += 5) await pause(5)
 }
 
 // Runs Panel's own script tags in order. Bokeh itself is there already, and no plot uses WebGL.

@@ -100,7 +100,6 @@ def _dress(plot: Any, index: int, shape: _AxisShape, zoom: float) -> None:
 
 def _empty(renderer: Any, name: str, shape: _LayerShape, zoom: float) -> None:
     """Take the stand-in's marks out of a layer, and name it for the page."""
-    renderer.update(selection_glyph=None, nonselection_glyph=None, muted_glyph=None, hover_glyph=None)
     renderer.update(name=name, tags=[shape.style.room * zoom])
     renderer.data_source.data = {column: [] for column in (*shape.columns, "color", "tip")}
     renderer.glyph.update(**{setting: field(column) for setting, column in _FIELDS.get(shape.kind, {}).items()})
@@ -110,6 +109,9 @@ def _empty(renderer: Any, name: str, shape: _LayerShape, zoom: float) -> None:
     if shape.kind == "text":
         right, up = shape.style.side
         renderer.glyph.update(text_font=value(FONT), x_offset=6 * zoom * right, y_offset=-4 * zoom * up)
+    # Nothing is ever selected or muted, but BokehJS would copy the glyph for each of those, and measure its words anew.
+    unused = models.Line(x="x", y="y") if shape.kind == "text" else renderer.glyph
+    renderer.update(selection_glyph=unused, nonselection_glyph=unused, muted_glyph=unused, hover_glyph=None)
 
 
 def _add_tools(plot: Any, hovered: list[Any]) -> None:

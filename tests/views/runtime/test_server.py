@@ -14,9 +14,12 @@ import pytest
 from bokeh.server.util import check_allowlist
 from bokeh.util.token import generate_jwt_token, generate_session_id
 from tornado.httpclient import HTTPClientError, HTTPRequest
-from tornado.websocket import websocket_connect
+from tornado.netutil import bind_sockets
+from tornado.web import Application
+from tornado.websocket import WebSocketHandler, websocket_connect
 
 from iglass.views.runtime.server.hosts import Names
+from iglass.views.runtime.server.process import PromptServer
 from iglass_core._support.checks import InputError
 
 
@@ -67,6 +70,25 @@ def test_it_listens_on_loopback_for_its_own_origin_and_named_ones():
         assert document(server.url, "https://class.example.edu", Host="class.example.edu")
         with pytest.raises(urllib.error.HTTPError, match="403"):
             fetch(server.url, Host="other.example")
+
+
+def test_a_websocket_does_not_hold_back_small_writes():
+    class Reporter(WebSocketHandler):
+        def on_message(self, _):
+            self.write_message(str(self.ws_connection.stream.socket.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)))
+
+    async def ask():
+        server, sockets = PromptServer(Application([("/", Reporter)])), bind_sockets(0, "127.0.0.1")
+        server.add_sockets(sockets)
+        link = await websocket_connect(f"ws://127.0.0.1:{sockets[0].getsockname()[1]}/")
+        await link.write_message("")
+        answer = await link.read_message()
+        link.close()
+        server.stop()
+        return answer
+
+    with ThreadPoolExecutor(1) as pool:
+        assert int(pool.submit(asyncio.run, ask()).result()) != 0
 
 
 def test_an_ipv6_address_and_origin_work():

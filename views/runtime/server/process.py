@@ -24,8 +24,22 @@ from .hosts import Names, listen
 _QUIET = 2  # seconds without a visitor's message, after which the server prepares the next view
 
 
+class PromptServer(HTTPServer):
+    """Sends what is written at once.
+
+    Bokeh writes a message in three parts. With Nagle's algorithm, which Tornado turns back on after each request, the
+    last two would wait for the browser to acknowledge the first, and it may put that off for 40 ms or more.
+    """
+
+    def handle_stream(self, stream: Any, address: Any) -> None:
+        stream.set_nodelay(True)
+        stream.set_nodelay = lambda _: None
+        super().handle_stream(stream, address)
+
+
 def _application(names: Names) -> Any:
     from bokeh.server.tornado import BokehTornado
+    from panel import config
     from panel.io.application import build_applications
     from panel.io.resources import DIST_DIR
     from panel.io.server import get_static_routes
@@ -33,6 +47,7 @@ def _application(names: Names) -> Any:
     from ..dashboard import TITLE
     from .page import FirstScreen, ForeignHost, page
 
+    config.browser_info = False  # or each page would report seven facts that nothing reads before its first message
     application = BokehTornado(
         build_applications({"/": page}, title=TITLE, location=False),
         extra_websocket_origins=names.origins,
@@ -97,7 +112,7 @@ def serve(address: str, port: int, workers: int, origins: Sequence[str], *, brow
     application = _application(names)
     _tune()
     gc.enable()
-    http = HTTPServer(application)
+    http = PromptServer(application)
     http.start(workers)
     http.add_sockets(sockets)
     LEDGER.join(task_id() or 0)
