@@ -26,20 +26,20 @@ def _connected(browser, url: str) -> float:
     for _ in range(REPEATS):
         with new_page(browser) as page:
             page.goto(url, wait_until="commit")
-            page.locator(ANSWERED).wait_for(state="attached")
-            page.wait_for_function("watch.last")
-            times.append(page.evaluate("performance.now()") / 1000)
+            answered = page.wait_for_function(f"window.shownPage?.matches('{ANSWERED}') && performance.now()")
+            times.append(max(answered.json_value() / 1000, painted(page)))
     return statistics.median(times)
 
 
 def _switching(browser, url: str) -> float:
     times = []
-    with new_page(browser) as page:
-        opening(page, f"{url}?view=survival")
-        for view in VIEWS:
-            page.locator(f"#view-{view}").click()
-            times.append(painted(page))
-            stop(page)
+    for _ in range(3):
+        with new_page(browser) as page:
+            opening(page, f"{url}?view=survival")
+            for view in VIEWS:
+                page.locator(f"#view-{view}").click()
+                times.append(painted(page))
+                stop(page)
     return statistics.median(times)
 
 

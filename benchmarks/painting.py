@@ -55,20 +55,36 @@ def programs() -> list[str]:
     return list(filter(None, [driving.IGLASS, earlier("iglass")]))
 
 
+def _rest(seconds: float) -> None:
+    """Wait until the servers and the browser have together been idle for that long."""
+
+    def used() -> float:
+        total = 0.0
+        for process in psutil.Process().children(recursive=True):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                total += sum(process.cpu_times()[:2])
+        return total
+
+    before = -1.0
+    while abs((now := used()) - before) > 0.1 * seconds:
+        before = now
+        time.sleep(seconds)
+
+
 @contextlib.contextmanager
 def prepared(program: str) -> Iterator[str]:
     """The address of a server that has finished preparing its plots."""
     with driving.serving(program=program) as server:
-        time.sleep(1)
-        while psutil.Process(server.pid).cpu_percent(1) > 10:
-            pass
+        _rest(1)
         yield server.url
 
 
 def new_page(browser):
+    """A window with an empty cache. Chromium first spends about 0.7 s of a core on the window's own toolbar."""
     page = browser.new_page(viewport={"width": 1440, "height": 900})
     page.add_init_script(_WATCH)
     page.set_default_timeout(120_000)
+    _rest(0.3)
     return contextlib.closing(page)
 
 
