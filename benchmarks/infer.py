@@ -19,6 +19,7 @@ import numpy as np
 import psutil
 
 from iglass_core.simulate.gene_trees import simulate_gene_trees
+from iglass_core.simulate.lineage_rates import with_lineage_rates
 from iglass_core.trees import GeneTrees
 from tests import scenarios
 from tests.gene_tree_edits import with_rates
@@ -41,7 +42,7 @@ def write_study(folder: Path, species: int, individuals: int, loci: int) -> None
     for kind in KINDS:
         trees = true
         if kind == "unrooted":
-            trees = scenarios.with_lineage_rates(trees, tree, rng.gamma(25, 0.04, len(tree.heights)))
+            trees = with_lineage_rates(trees, tree, rng.gamma(25, 0.04, len(tree.heights)))
         trees = with_rates(trees, scenarios.UNIT * (1 if kind == "true" else rates))
         if kind == "unrooted":
             trees = scenarios.with_lengths(trees, lambda length: rng.poisson(max(length, 0) * 1000) / 1000 + 1e-6)

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from iglass_core.accuracy import PAPER_TREES, Tally
+from iglass_core.accuracy import PAPER_TREES, SCORED, Tally
 from iglass_core.inference import infer
 from iglass_core.inference.studies import Studies
 from iglass_core.reading import parse_gene_trees
@@ -150,7 +150,7 @@ def corrections(seed: int) -> Table:
         tree = SpeciesTree.from_newick(newick)
         trees = msprime_trees.gene_trees(tree, [lineages] * 5, 20 * 4_000, seed)
         studies = Studies(5, np.ones(20), np.diff(trees.offsets), trees.tips, trees.gaps)
-        found = Tally.of(tree, studies, default=False).accuracy(by_rank=True)
+        found = Tally.of(tree, studies, SCORED[:-1]).accuracy(by_rank=True)
         biases = (f"{score.absolute_bias:.4f}" for score in (found.glass, found.iglass, found.nodewise))
         errors = found.nodewise.overall
         yield [name, str(lineages), *biases, f"{errors.mse_ratio.value:.2f}", percent(errors.coverage.value, 1)]

@@ -1,12 +1,13 @@
 """How close the methods come to a known species tree, as in Figures 6 and 7 of Jewett & Rosenberg (2012)."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
 
 import numpy as np
 
-from ._support.checks import Floats, InputError, generator, whole
+from ._support.checks import Floats, InputError, Ints, generator, one_of, whole
 from .inference.analysis import Analysis
 from .inference.dates import Dates
 from .inference.hierarchy import Hierarchy, from_merges
@@ -22,6 +23,9 @@ PAPER_TREES = {
     "relaxed": "((((E:0.5,D:0.5):0.2,C:0.7):1,B:1.7):10.0,A:11.7);",
 }
 """The species trees of the paper's Figures 6 and 7. The first lies in the anomaly zone."""
+
+SCORED = ("glass", "iglass", "nodewise", "default")
+"""The methods that an `Accuracy` scores. The default is fitted to each data set alone, so it is far the slowest."""
 
 MAX_REPLICATES = 10**7
 _WORK_AT_ONCE = 150_000  # tips in a batch, with each pair of species counted as four
@@ -133,7 +137,8 @@ def accuracy(
     >>> round(result.glass.absolute_bias, 1), result.nodewise.absolute_bias < 0.01
     (0.1, True)
     """
-    return Tally.simulated(species_tree, loci, lineages, replicates, seed, sites, theta, default).accuracy(by_rank)
+    methods = SCORED if default else SCORED[:-1]
+    return Tally.simulated(species_tree, loci, lineages, replicates, seed, sites, theta, methods).accuracy(by_rank)
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,21 +155,33 @@ class Tally:
     sums: Floats
 
     @classmethod
-    def of(cls, species_tree: SpeciesTree, studies: Studies, default: bool = True) -> "Tally":
-        """Score these data sets, whose species are numbered as the tree's."""
+    def of(
+        cls, species_tree: SpeciesTree, studies: Studies, methods: Collection[str] = SCORED, intervals: bool = True
+    ) -> "Tally":
+        """Score these data sets, whose species are numbered as the tree's.
+
+        GLASS is scored beside any `methods`. Without `intervals` the corrections are quicker, and have no coverage.
+        """
         n, names = studies.species, species_tree.names
         truth = from_merges([[list(pair) for pair in species_tree.children[n:]]], np.array([species_tree.heights[n:]]))
+        told, untold = (Analysis(studies, names, size, intervals=intervals) for size in (1.0, None))
+        scaled = np.flatnonzero(np.isfinite(untold.whole.sizes.pooled))
 
         def scored(method: str, batch: Analysis) -> Floats:
             return _quantities(FROM_MINIMA[method](batch, batch.whole), truth)
 
-        told = Analysis(studies, names, size=1.0)
-        glass = scored("glass", told)
-        values, kept = np.array([glass, scored("pairwise", told), glass, glass if default else glass * np.nan]), 0
-        if len(scaled := np.flatnonzero(np.isfinite(told.whole.sizes.pooled))):  # the others keep the GLASS times
-            values[2, scaled] = scored("nodewise", Analysis(studies.select(scaled), names))
-        for one in scaled if default else ():
-            found = estimate(Analysis(studies.select(np.array([one])), names), "auto")
+        def untold_of(sets: Ints) -> Analysis:
+            return untold if len(sets) == studies.sets else replace(untold, studies=studies.select(sets))
+
+        glass, kept = scored("glass", told), 0
+        wanted = {"glass", *(one_of("methods", method, SCORED) for method in methods)}
+        values = np.array([glass if method in wanted else glass * np.nan for method in SCORED])
+        if "iglass" in wanted:
+            values[1] = scored("pairwise", told)
+        if "nodewise" in wanted and len(scaled):  # the data sets that give no size keep the GLASS times
+            values[2, scaled] = scored("nodewise", untold_of(scaled))
+        for one in scaled if "default" in wanted else ():
+            found = estimate(untold_of(np.array([one])), "auto")
             values[3, one], kept = _quantities(found.dates, truth), kept + (found.method == "nodewise")
         known = ~np.isnan(values)
         values[~known] = 0.0
@@ -181,7 +198,8 @@ class Tally:
         seed: int | None = 1,
         sites: int | None = None,
         theta: float = 0.01,
-        default: bool = True,
+        methods: Collection[str] = SCORED,
+        intervals: bool = True,
     ) -> "Tally":
         """Simulate data sets and score them, in memory that does not grow with their number. See `accuracy`."""
         if not isinstance(species_tree, SpeciesTree):
@@ -193,14 +211,14 @@ class Tally:
 
         def batch(done: int) -> Tally:
             genes = simulate_gene_trees(species_tree, lineages, loci * min(step, replicates - done), rng)
-            trees = genes.gene_trees()
-            if sites is not None:
-                trees = estimate_gene_trees(trees, sites, theta, rng)
-            gaps = trees.gaps if sites is None else tied(trees.gaps / (theta / 2))
-            studies = Studies(
-                n, np.ones(loci), np.diff(trees.offsets), genes.species[trees.tips], gaps, labels=trees.tips
-            )
-            return cls.of(species_tree, studies, default)
+            if sites is None:
+                order, gaps = (part.ravel() for part in genes.leaf_order())
+            else:
+                trees = estimate_gene_trees(genes.gene_trees(), sites, theta, rng)
+                order, gaps = trees.tips, tied(trees.gaps / (theta / 2))
+            lengths = np.full(len(genes.heights), tips)
+            studies = Studies(n, np.ones(loci), lengths, genes.species[order], gaps, labels=order)
+            return cls.of(species_tree, studies, methods, intervals)
 
         return reduce(add, map(batch, range(0, replicates, step)))
 

@@ -8,6 +8,7 @@ import numpy as np
 from iglass_core.inference import Inference, infer
 from iglass_core.reading import parse_gene_trees
 from iglass_core.simulate.estimated_trees import estimate_gene_trees
+from iglass_core.simulate.lineage_rates import with_lineage_rates
 from iglass_core.species_tree import SpeciesTree
 from iglass_core.trees import GeneTrees
 
@@ -36,26 +37,6 @@ def random_tree(species, depth, rng, outgroup=False):
 def _mean_one(cv, size, rng):
     sigma = np.sqrt(np.log1p(cv**2))
     return rng.lognormal(-(sigma**2) / 2, sigma, size)
-
-
-def with_lineage_rates(trees: GeneTrees, tree: SpeciesTree, rates) -> GeneTrees:
-    """Each stretch of a gene lineage scaled by the rate of the species tree's branch that it is in."""
-    heights, tips = np.array(tree.heights), [tree.names.index(label.rpartition("^")[2]) for label in trees.labels]
-    starts, parent, tops = np.array(tips)[trees.tips], np.array(tree.parent), np.zeros(len(heights))
-    for node in reversed(range(len(heights) - 1)):  # the scaled distance from each node up to the root
-        tops[node] = tops[parent[node]] + rates[node] * (heights[parent[node]] - heights[node])
-    ends = np.where(parent < 0, np.inf, heights[parent])
-
-    def to_the_top(time):
-        branch = starts.copy()
-        while (climbs := time >= ends[branch]).any():
-            branch[climbs] = parent[branch[climbs]]
-        return tops[branch] - rates[branch] * (time - heights[branch])
-
-    real = np.isfinite(trees.gaps)
-    forks, tips = to_the_top(np.where(real, trees.gaps, 0.0)), to_the_top(np.zeros(len(real)))
-    root = np.repeat(np.minimum.reduceat(forks, trees.offsets[:-1]), np.diff(trees.offsets))
-    return replace(trees, depths=tips - root, gap_depths=np.where(real, forks - root, -np.inf))
 
 
 def with_lengths(trees: GeneTrees, change) -> GeneTrees:

@@ -101,7 +101,7 @@ export class Plot {
         nameTicks(model.ticker, part.ticks)
       } else if (name.startsWith("layer-")) {
         describeLayer(model.data_source, part, (axis) => this.parts[`${axis}-axis`].label)
-        model.data_source.data = columnsOf(part)
+        model.data_source.setv({data: columnsOf(part)}, {check_eq: false})
       }
     }
     this.showChoices()

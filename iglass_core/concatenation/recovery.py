@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._support.checks import Floats, InputError, Ints, generator, one_of, real, whole
+from .._support.intervals import wilson
 from .._support.steps import Steps, showing
 from ..simulate.alignments import MAX_GENE_SITES, MAX_GENES, Genes, count_patterns
 from ..site_patterns import PATTERNS, TAXA, THETA_RANGE, check_states, six_taxa
@@ -25,7 +26,6 @@ _ROUND = 10  # data sets that grow side by side
 _RIVALS = 3
 _FEW_GENES = 300  # up to here the quick methods go ahead of the fits, for an early picture
 _QUARTET_TIE = 1e-6  # the rounding error of a sum of shares of quartets
-_Z = 1.959963984540054  # the normal quantile of a 95% interval
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +65,7 @@ class Recovery:
 
     def interval(self, method: str) -> tuple[Floats, Floats]:
         """Wilson's 95% interval for `chance`. Shared wins vary less than whole ones, so it errs on the wide side."""
-        share, pull = self.chance(method), _Z**2 / np.maximum(self.judged(method), 1)
-        centre, half = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
-        return ((centre - half) / (1 + pull)).clip(0, share), ((centre + half) / (1 + pull)).clip(share, 1)
+        return wilson(self.chance(method), self.judged(method))
 
     def genes_needed(self, method: str = "verdict", confidence: float = 0.95) -> int | None:
         """The least of `genes` from which `chance` stays at `confidence` or above; None if it does not get there."""

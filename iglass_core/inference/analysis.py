@@ -37,6 +37,8 @@ class Analysis:
         The step to which lengths were printed, and the error that this left in the heights.
     non_clock
         Whether the user said not to assume a clock.
+    intervals
+        Whether the corrections of minima solve for their intervals, which is half of their work.
     """
 
     studies: Studies
@@ -49,6 +51,7 @@ class Analysis:
     clustering: str = "single"
     given: GivenTree | None = None
     outgroup: Ints | None = None
+    intervals: bool = True
 
     @property
     def level(self) -> bool:
@@ -130,11 +133,6 @@ class Analysis:
         return self.shaping.rooted(self.given, self.outgroup, self.non_clock)
 
     @property
-    def is_shaped(self) -> bool:
-        """Whether `rooted` has been needed. Asking for it may raise `OutgroupNeeded`."""
-        return "rooted" in vars(self)
-
-    @property
     def constrained(self) -> bool:
         """Whether the user has said anything of the tree, so that every method must date `rooted`."""
         return self.given is not None or self.outgroup is not None
@@ -172,7 +170,13 @@ class Analysis:
 
     def means_on(self, tree: Hierarchy) -> Dates:
         """The mean-based fit of another method's tree, with the lineages' rates left as they are."""
-        return self.fit_means(self.shaping.branches(tree), None, None, root=True)
+        if (shape := tree.order.tobytes() + tree.between.tobytes()) not in self._other_means:
+            self._other_means[shape] = self.fit_means(self.shaping.branches(tree), None, None, root=True)
+        return self._other_means[shape]
+
+    @lazy
+    def _other_means(self) -> dict[bytes, Dates]:
+        return {}
 
     def sizes(self, minima: Minima) -> Sizes:
         """The sizes that correct these minima: given, from the time at risk, or without a clock from the means."""

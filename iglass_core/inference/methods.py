@@ -12,6 +12,7 @@ from .diagnostics.agreement import AGREEMENT_LEVEL, Agreement
 from .minima import corrections, pairwise
 from .minima.glass import Minima
 from .minima.posteriors import summarise
+from .shaping import RootedTree
 from .topology.clustering import cluster
 
 METHODS = ("auto", "nodewise", "pairwise", "approximate", "glass", "mean")
@@ -36,11 +37,11 @@ def _glass(analysis: Analysis, minima: Minima) -> Dates:
 
 
 def _pairwise(analysis: Analysis, minima: Minima, approximate: bool) -> Dates:
-    return pairwise.pairwise(minima, analysis.sizes(minima), approximate, analysis.clustering)
+    return pairwise.pairwise(minima, analysis.sizes(minima), approximate, analysis.clustering, analysis.intervals)
 
 
 def _nodewise(analysis: Analysis, minima: Minima) -> Dates:
-    return corrections.nodewise(minima.studies, minima.tree, analysis.sizes(minima))
+    return corrections.nodewise(minima.studies, minima.tree, analysis.sizes(minima), analysis.intervals)
 
 
 FROM_MINIMA: dict[str, MinimaMethod] = {
@@ -55,24 +56,24 @@ FROM_MINIMA: dict[str, MinimaMethod] = {
 class Estimate:
     """One dated tree, the `method` that gave it, and the key of the reason for that method.
 
-    `minima` are those of the loci that were used. `agreement` is there if the default compared minima and means.
+    `minima` are those of the loci that were used. `rooted` is the tree that the quartets and the clock or the user
+    gave, unless the method had no need of it. `agreement` is there if the default compared minima and means.
     """
 
     method: str
     reason: str
     dates: Dates
     minima: Minima
+    rooted: RootedTree | None
     agreement: Agreement | None = None
 
 
 def estimate(analysis: Analysis, method: str) -> Estimate:
     """Date one data set by a method, or as the default does. This is the only place that holds the policy."""
     if not analysis.has_lengths:
-        return Estimate("topology", "no lengths", _undated(analysis), analysis.whole)
+        return Estimate("topology", "no lengths", _undated(analysis), analysis.whole, analysis.rooted)
     if method in ("auto", "likelihood") and (dates := analysis.likelihood):
-        return Estimate("likelihood", "alignments", dates, analysis.screened)
-    if not analysis.level and not analysis.non_clock:
-        _ = analysis.rooted  # clustering half path lengths assumes a clock, so it must hold or an outgroup be named
+        return Estimate("likelihood", "alignments", dates, analysis.screened, analysis.rooted)
     if not analysis.scaled and method != "glass":
         return _by("glass", "no size", analysis, analysis.whole)
     if method != "auto":
@@ -97,8 +98,11 @@ def _doubt(analysis: Analysis) -> str:
 
 
 def _by(method: str, reason: str, analysis: Analysis, minima: Minima) -> Estimate:
+    # Clustering half path lengths assumes a clock, so it must hold or an outgroup be named.
+    assumes_clock = not analysis.level and not analysis.non_clock
+    rooted = analysis.rooted if method == "mean" or reason == "sound" or assumes_clock or analysis.constrained else None
     dates = analysis.means if method == "mean" else from_minima(method, analysis, analysis.on_tree(minima))
-    return Estimate(method, reason, dates, minima)
+    return Estimate(method, reason, dates, minima, rooted)
 
 
 def from_minima(method: str, analysis: Analysis, minima: Minima) -> Dates:

@@ -4,7 +4,7 @@ import msprime_trees
 import numpy as np
 import pytest
 
-from iglass_core.accuracy import PAPER_TREES, Tally, accuracy
+from iglass_core.accuracy import PAPER_TREES, SCORED, Tally, accuracy
 from iglass_core.inference import infer
 from iglass_core.inference.studies import Studies
 from iglass_core.simulate.gene_trees import simulate_gene_trees
@@ -90,7 +90,7 @@ def test_one_locus_has_the_right_topology_as_often_as_its_gene_tree():
 @pytest.mark.parametrize("lineages", [1, 3])
 def test_the_nodewise_correction_beats_the_paper_on_msprimes_trees(name, lineages, replicates=1_000):
     trees = msprime_trees.gene_trees(TREES[name], [lineages] * 5, 20 * replicates, seed=1)
-    scores = Tally.of(TREES[name], studies_of(trees, 20), default=False).accuracy(by_rank=True)
+    scores = Tally.of(TREES[name], studies_of(trees, 20), SCORED[:-1]).accuracy(by_rank=True)
     assert scores.nodewise.absolute_bias <= scores.iglass.absolute_bias / 2
     assert scores.nodewise.overall.mse_ratio.value <= 0.6
     assert 0.92 <= scores.nodewise.overall.coverage.value <= 0.98
@@ -104,7 +104,9 @@ def test_tenfold_uneven_sizes_keep_the_coverage_and_the_minima(sizes):
 
 
 def test_a_seed_repeats_the_scores_of_several_batches():
-    first, again, other = (Tally.simulated(TREES["relaxed"], 100, 3, 250, seed, default=False) for seed in (5, 5, 6))
+    first, again, other = (
+        Tally.simulated(TREES["relaxed"], 100, 3, 250, seed, methods=SCORED[:-1]) for seed in (5, 5, 6)
+    )
     assert first.replicates == 250
     assert (first.sums == again.sums).all()
     assert (first.sums != other.sums).any()

@@ -64,8 +64,12 @@ class Data:
 
 def flattened(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
     """Flat copies of the arrays, broadcast against each other. On short ones `np.broadcast_arrays` is much slower."""
-    shape = np.broadcast_shapes(*{array.shape for array in arrays.values()})
-    return {name: np.full(shape, array, array.dtype).ravel() for name, array in arrays.items()}
+    shapes = {array.shape for array in arrays.values() if array.ndim}
+    shape = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
+    return {
+        name: array.flatten() if array.shape == shape else np.full(shape, array, array.dtype).ravel()
+        for name, array in arrays.items()
+    }
 
 
 def _table(part: "Data | Columns") -> Data:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from iglass_core._support.checks import Floats
+from iglass_core._support.lazy import lazy
 
 from .controls import Changes
 from .data import Data, flattened
@@ -65,8 +66,9 @@ class Style:
 class Layer:
     """Marks of one kind, made by the functions below. Coordinates of ±inf stand for the edges of the figure.
 
-    `label` lists the layer in the legend. `tips` replace the coordinates as what hovering shows; they are the words
-    of a text layer. `values` are the numbers that the colours of boxes stand for.
+    `label` lists the layer in the legend. Layers with one label are one series, and are hidden together. `tips` replace
+    the coordinates as what hovering shows; they are the words of a text layer. `values` are the numbers that the
+    colours of boxes stand for.
     """
 
     kind: Kind
@@ -231,7 +233,12 @@ class Figure:
 
     def span(self, axis: Literal["x", "y"]) -> tuple[float, float]:
         """The two ends of an axis."""
-        return getattr(self, axis).span(np.concatenate([layer.along(axis) for layer in self.layers] or [np.empty(0)]))
+        return self._spans[axis]
+
+    @lazy
+    def _spans(self) -> dict[str, tuple[float, float]]:
+        along = {axis: np.concatenate([[], *(layer.along(axis) for layer in self.layers)]) for axis in "xy"}
+        return {axis: getattr(self, axis).span(along[axis]) for axis in "xy"}
 
     def placed(self) -> list[Layer]:
         """The layers as they are drawn: ±inf at the edges, and what a logarithmic axis cannot show left out."""
@@ -239,7 +246,7 @@ class Figure:
 
         def place(name: str, column: Floats) -> Floats:
             low, high = ends[name[0]]
-            if np.isinf(column).any():
+            if np.count_nonzero(np.isinf(column)):
                 column = np.where(column == np.inf, high, np.where(column == -np.inf, low, column))
             return np.where(column > 0, column, np.nan) if getattr(self, name[0]).log else column
 
@@ -256,9 +263,5 @@ class Figure:
 
     @property
     def legend(self) -> list[Layer]:
-        """The first drawn layer of each label."""
-        listed: dict[str, Layer] = {}
-        for layer in self.layers:
-            if layer.label and len(layer):
-                listed.setdefault(layer.label, layer)
-        return list(listed.values())
+        """The topmost drawn layer of each label."""
+        return list({layer.label: layer for layer in self.layers if layer.label and len(layer)}.values())

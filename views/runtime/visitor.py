@@ -28,7 +28,8 @@ from .state import HAD_FILES, LESSON, PIN, PRESENT, THEME, VIEW, State
 from .uploads import Arrival
 
 _FIRST_SLICE = 0.015  # seconds of work before the first picture of an unfinished scene
-_SLICE = 0.08  # and between two later ones
+_SLICE = 0.08  # and before each later reply
+_LONGEST_STILL = 0.3  # the most seconds between two pictures of long work, since each takes time from that work
 MORE = {"more": True}
 File = tuple[str, bytes]
 #: What changed on the screen, with any file to download.
@@ -45,6 +46,7 @@ class Visitor:
         self._pinned: Computation | None = None
         self._stopped = False
         self._redrawn = False  # whether the visitor's last move has changed a picture yet
+        self._moved = self._shown = 0.0  # the times of that move and of the last screen
         self._saving: Generator[float, None, File] | None = None
         self._arrival: Arrival | None = None
         self._notices: list[str] = []
@@ -56,7 +58,7 @@ class Visitor:
         more = message == MORE
         try:
             if not more:
-                self._notices = []
+                self._notices, self._moved = [], time.perf_counter()
                 extra = _download(self._act(message))
                 self._notices += self._boxes.keep_measured(self.state)
             extra |= self._save_more(_SLICE if more else 0)
@@ -65,14 +67,24 @@ class Visitor:
         computation = self._current()
         if not self._stopped:
             computation.advance(_SLICE if more and self._redrawn else _FIRST_SLICE)
-        try:
-            new = self._screen(computation)
-        except Exception as error:
-            guide.leave(self.state)
-            new = self._screen(computation.fail(error))
+        if more and self._redrawn and not (computation.done or extra or self._picture_is_due()):
+            new = self._sent | {"progress": computation.scene.progress}
+        else:
+            new, self._shown = self._screen_or_fault(computation), time.perf_counter()
         change, self._sent = difference(self._sent, new), new
         self._redrawn = (more and self._redrawn) or not change["plots"] or any(map(_draws, change["plots"].values()))
         return {**change, "stopped": self._stopped, "redrawn": self._redrawn, **extra}
+
+    def _picture_is_due(self) -> bool:
+        """The pictures of long work come quickly at first, and then less often."""
+        return time.perf_counter() > self._shown + min((self._shown - self._moved) / 4, _LONGEST_STILL)
+
+    def _screen_or_fault(self, computation: Computation) -> Screen:
+        try:
+            return self._screen(computation)
+        except Exception as error:
+            guide.leave(self.state)
+            return self._screen(computation.fail(error))
 
     def _current(self) -> Computation:
         """The computation for the present state. A stop holds until the question or a setting that it read changes."""

@@ -1,6 +1,7 @@
 // Keeps the browser's address and history in step with the page.
 
 const ADDRESS_PAUSE = 150 // milliseconds: browsers refuse more than a few changes of address per second
+const PAINT_PAUSE = 50 // the picture of a slider's move is painted first
 
 const placeOf = (query) => ["view", "show", "lesson", "step"].map((key) => new URLSearchParams(query).get(key)).join()
 
@@ -24,7 +25,7 @@ export class Address {
       history[moved ? "pushState" : "replaceState"](memory, "", `?${address}`)
       document.title = `${title} · iGLASS Explorer`
     }
-    const wait = moved || this.written === null ? 0 : this.last + ADDRESS_PAUSE - performance.now()
+    const wait = moved || this.written === null ? 0 : Math.max(this.last + ADDRESS_PAUSE - performance.now(), PAINT_PAUSE)
     this.written = entry
     clearTimeout(this.timer)
     if (wait > 0) this.timer = setTimeout(write, wait)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._support.checks import Floats
+from ..._support.intervals import Z
 from ..dates import Dates
 from ..topology.quartets import support, unsorted
 
@@ -32,7 +33,7 @@ class Agreement:
         reach = np.where(sharp < robust, robust - means.low[0], means.high[0] - robust)
         reach = np.hypot(reach, np.median(minima.high - minima.low))
         scores = np.divide(
-            1.96 * np.abs(sharp - robust),
+            Z * np.abs(sharp - robust),
             reach,
             out=np.zeros(len(reach)),
             where=(reach > 0) & (unsorted(quartets) < 0.5),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._support.checks import Floats, Ints
+from ..._support.intervals import Z
 from ..._support.lazy import lazy
 from ...reading import LocusInformation
 from ...two_species.splits import TAIL
@@ -126,4 +127,4 @@ def _rate_errors(rates: LineageRates, count: int) -> Floats:
     deviations = np.sqrt(np.diag(rates.covariance)).clip(1e-12)
     values, vectors = np.linalg.eigh(rates.covariance / deviations / deviations[:, None])
     normal = np.random.default_rng(3).standard_normal((count, len(values))) @ (vectors * np.sqrt(values.clip(0))).T
-    return np.exp(normal / 1.96 * np.where(normal < 0, *rates.reach))
+    return np.exp(normal / Z * np.where(normal < 0, *rates.reach))

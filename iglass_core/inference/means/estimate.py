@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..._support.checks import Floats
+from ..._support.intervals import Z
 from ..dates import Dates
 from ..hierarchy import Hierarchy
 from ..studies import Flags
@@ -18,7 +19,6 @@ from .histograms import Moments, evened, histograms
 from .lineage_rates import LineageRates
 from .model.histories import Mixture
 from .model.posterior import Posterior, posteriors
-from .normals import Z
 from .sizes import ancestral_sizes
 from .splits import Split, fitted, with_known_wait, with_room
 

@@ -4,8 +4,6 @@ import numpy as np
 
 from ..._support.checks import Floats
 
-Z = 1.959964
-"""The standard deviations from the middle to the end of a 95% interval."""
 _POINTS = 160
 
 

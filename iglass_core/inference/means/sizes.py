@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..._support.checks import Floats, Ints
+from ..._support.intervals import Z
 from ...two_species.splits import TAIL
 from ..hierarchy import Hierarchy
 
@@ -17,8 +18,8 @@ def ancestral_sizes(tree: Hierarchy, waits: Floats, loci: Ints) -> Floats:
     mean wait of the parent. So a short branch says little of its size, and gets a wide interval about w.
     """
     n, sampling = tree.order.shape[1], 1 / np.sqrt(loci.clip(1))
-    down, up = (np.hypot(np.log(waits[k + 1] / waits[k].clip(1e-3 * waits[1])) / 1.96, sampling) for k in (0, 1))
-    sizes = waits[1] * np.exp(1.96 * np.array([-down, 0 * up, up]))
+    down, up = (np.hypot(np.log(waits[k + 1] / waits[k].clip(1e-3 * waits[1])) / Z, sampling) for k in (0, 1))
+    sizes = waits[1] * np.exp(Z * np.array([-down, 0 * up, up]))
     lasts, errors = tree.ends[0, n:] - tree.heights[0], (down + up) / 2
     for split, above in enumerate(tree.parent[0, n:-1].tolist()):
         own, next_wait = waits[1, split], waits[1, above]

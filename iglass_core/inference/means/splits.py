@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..._support.intervals import Z
 from ...two_species.splits import TAIL
 from .histograms import Moments
 from .model.posterior import Posterior
-from .normals import Z, quantiles
+from .normals import quantiles
 
 _UNDATED = 0.1  # a split that is at 0 with this probability has no date
 _ZERO = 0.03  # a τ below this share of the mean time counts as 0

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._support.checks import Floats, InputError, Ints, real
+from ..._support.intervals import Z
 from ...reading.sources import listed
 from ...trees import GeneTrees
 from ..dates import Dates
@@ -55,7 +56,7 @@ class FixedAge:
             )
         with np.errstate(divide="ignore", invalid="ignore"):  # an interval may start at 0, or be missing
             down, up = np.log(times / dates.low[0]), np.log(dates.high[0] / times)
-            shared = np.zeros(len(times)) if dates.covariance is None else 1.96**2 * dates.covariance[fixed]
+            shared = np.zeros(len(times)) if dates.covariance is None else Z**2 * dates.covariance[fixed]
 
             def reach(own: Floats, other: float) -> Floats:
                 return np.sqrt(own**2 + other**2 - 2 * np.fmin(shared, own * other))

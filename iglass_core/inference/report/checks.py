@@ -40,8 +40,8 @@ def all_checks(analysis: Analysis, found: Estimate) -> tuple[Check, ...]:
         labels = "mean-based estimate (input units)", "corrected minimum (input units)"
         plot = (agreement.means, agreement.minima, agreement.means, *labels)
         add("agreement", agreement.p_value, AGREEMENT_LEVEL, analysis.names, plot)
-    if analysis.has_lengths and not analysis.level and analysis.is_shaped and len(analysis.rooted.branches.tested):
-        branches = analysis.rooted.branches
+    if analysis.has_lengths and not analysis.level and found.rooted and len(found.rooted.branches.tested):
+        branches = found.rooted.branches
         at = branches.tested
         labels = "mean half path across the split (input units)", "difference between the two sides (standard errors)"
         plot = (branches.mean[at], np.abs(branches.contrast[at]) / branches.error[at], np.full(len(at), 0.8), *labels)

@@ -51,7 +51,7 @@ def describe(
         locus_names=trees.locus_names,
         samples=analysis.studies.sets,
         non_clock=analysis.non_clock or not analysis.level,
-        clock=analysis.level or (analysis.has_lengths and analysis.is_shaped and analysis.rooted.branches.clock),
+        clock=analysis.level or bool(analysis.has_lengths and found.rooted and found.rooted.branches.clock),
         age_unit=scale.unit if scale else None,
         per_site=analysis.size is not None or isinstance(scale, Rate),
     )

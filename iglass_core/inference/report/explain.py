@@ -59,7 +59,9 @@ def notes(
     unplaced: tuple[int, int] | None,
 ) -> Iterator[str]:
     """The notes on `result`. `unplaced` are two species that may be closer than the tree shows."""
-    yield from _rooting_and_rates(result, analysis)
+    if found.rooted:
+        yield from found.rooted.notes
+    yield from _rates(result, analysis)
     yield from _gene_flow(result)
     if trees.samples > 1:
         some = f"{result.samples:,} evenly spaced samples of {trees.samples:,}"
@@ -89,9 +91,7 @@ def notes(
         yield "The ages have no intervals, as the calibrated split's own interval reaches 0. Calibrate an older one."
 
 
-def _rooting_and_rates(result: Inference, analysis: Analysis) -> Iterator[str]:
-    if analysis.is_shaped:
-        yield from analysis.rooted.notes
+def _rates(result: Inference, analysis: Analysis) -> Iterator[str]:
     if analysis.level or not analysis.has_lengths:
         return
     if result.from_minima:

@@ -30,7 +30,7 @@ def near(facts, name, expected):
 
 
 def marks(figure, label):
-    return next(layer for layer in figure.layers if layer.label == label).columns
+    return next(layer for layer in figure.legend if layer.label == label).columns
 
 
 def test_a_pair_with_one_lineage_each():
@@ -82,9 +82,24 @@ def test_one_gene_tree_has_the_right_shape_as_often_as_theory_says():
     assert near(facts, "glass_topology", 100 * (1 - 2 / 3 * np.exp(-1)))
 
 
+def test_a_share_of_100_percent_has_a_bar_that_more_data_sets_shorten():
+    """With every one of n data sets right, Wilson's interval starts at n / (n + 1.96²)."""
+    for sets in (20, 60):
+        (figure,) = scene_of(f"view=accuracy&show=topology&tree=typed&newick=(A:3,B:3)&n_a=1&sets={sets}").figures
+        bars = next(layer for layer in figure.layers if (layer.kind, layer.label) == ("segments", "GLASS")).columns
+        assert bars["y0"] == pytest.approx(100 * sets / (sets + 1.96**2), rel=1e-4)
+        assert bars["y1"] == pytest.approx(100)
+
+
+def test_the_intervals_are_scored_on_the_same_data_sets_as_the_times():
+    study = design.Design.of(State.at("view=accuracy&sets=40&n_a=2&L=5").settings())
+    (*_, times), (*_, intervals) = (runs.runs(study, {}, quick=quick) for quick in (runs.TIMES, runs.INTERVALS))
+    assert intervals.here.nodewise.overall.mse.value == times.here.nodewise.overall.mse.value
+
+
 def test_scores_stream_in_and_a_moved_point_leaves_the_others_in_place(monkeypatch):
     monkeypatch.setattr(runs, "SECONDS_A_SCENE", 60)
-    reached = set()
+    reached = {}
     before, after = (design.Design.of(State.at(f"view=accuracy&sets=333&n_a=2&L={n}").settings()) for n in (7, 8))
     first, *_, last = runs.runs(before, reached)
     assert (list(first.scores), last.progress) == ([before.here], None)
@@ -97,12 +112,12 @@ def test_scores_stream_in_and_a_moved_point_leaves_the_others_in_place(monkeypat
 
 def test_more_data_sets_carry_on_from_those_already_simulated(monkeypatch):
     monkeypatch.setattr(runs, "SECONDS_A_SCENE", 60)
-    seen = set()
+    seen = {}
     fewer, more = (design.Design.of(State.at(f"view=accuracy&n_a=1&L=100&sets={n}").settings()) for n in (200, 250))
     *_, _ = runs.runs(fewer, seen)
     first, *_, last = runs.runs(more, seen)
     assert 150 < first.here.replicates <= 250
-    *_, afresh = runs.runs(more, set())
+    *_, afresh = runs.runs(more, {})
     assert last.here.default.overall.mse.value == pytest.approx(afresh.here.default.overall.mse.value)
 
 
@@ -113,7 +128,7 @@ def test_the_questions_share_their_simulations_and_a_seed_repeats_them(monkeypat
     assert first.facts["sets"].value == 20
     with monkeypatch.context() as patch:
         patch.delattr(runs, "Tally")
-        for show in ("ratios", "topology", "coverage"):
+        for show in ("ratios", "topology"):
             assert scene_of(f"{address}&show={show}").facts["sets"].value == 20
     runs.cached.clear()
     assert scene_of(address).facts["default_mse"] == first.facts["default_mse"]

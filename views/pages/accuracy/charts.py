@@ -1,5 +1,6 @@
 """What the four questions share: their figures, their facts and their small print."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from iglass_core._support.checks import Floats
+from iglass_core._support.intervals import wilson
 from iglass_core.accuracy import Score
 from iglass_core.reading.sources import counted
 
@@ -18,7 +20,7 @@ from ...kit.scene import Action, Question, Scene, Table
 from ...kit.sliders import LOCI, N_A
 from ...kit.text import Fact, number
 from .design import AGAINST, CONTROLS, DEFAULTS, GRIDS, MATCHING, NODE, SETS, Design, Point
-from .runs import SECONDS_A_SCENE, Run, runs
+from .runs import SECONDS_A_SCENE, TIMES, Run, Scoring, runs
 
 NAMES = {"glass": "GLASS", "iglass": "the paper's iGLASS", "nodewise": "node-wise iGLASS", "default": "the default"}
 #: Each is thinner than the last, so that all four show where they agree.
@@ -80,23 +82,25 @@ class Measure:
 
 
 def _with_error(value: float, error: float) -> str:
-    return "none" if np.isnan(value) else f"{number(value)} ± {number(2 * error, 2)}"
+    return "none" if math.isnan(value) else f"{number(value)} ± {number(2 * error, 2)}"
 
 
 def _marks(
     method: str, x: NDArray[Any], rows: Data, measure: Measure, places: Sequence[str], y: f.Axis
 ) -> list[f.Layer]:
-    """Points with bars of two standard errors. On a logarithmic axis, a bar that passes 0 runs off the figure."""
+    """Bars, and points on them. On a logarithmic axis, a bar that passes 0 runs off the figure."""
     color, look, width = _LOOKS[method]
     known = np.flatnonzero(np.isfinite(rows[measure.label]))
     x, value, error = x[known], rows[measure.label][known], rows[_ERROR][known]
-    low, high = value - 2 * error, value + 2 * error
-    tips = [
-        f"{NAMES[method]}, {places[k]}\n{_with_error(*both)}"
-        for k, *both in zip(known.tolist(), value, error, strict=True)
-    ]
+    if measure.name == "topology":
+        low, high = measure.factor * np.array(wilson(value / measure.factor, rows["data sets"][known]))
+        texts = [f"{number(v)} ({number(a)} to {number(b)})" for v, a, b in zip(value, low, high, strict=True)]
+    else:
+        low, high = value - 2 * error, value + 2 * error
+        texts = list(map(_with_error, value.tolist(), error.tolist()))
+    tips = [f"{NAMES[method]}, {places[k]}\n{text}" for k, text in zip(known.tolist(), texts, strict=True)]
     return [
-        f.segments(x, np.where(y.log & (low <= 0), -np.inf, low), x, high, color, width=min(width, 2)),
+        f.segments(x, np.where(y.log & (low <= 0), -np.inf, low), x, high, color, NAMES[method], width=min(width, 2)),
         f.points(x, value, color, NAMES[method], tips, **look),
     ]
 
@@ -117,8 +121,8 @@ def curves(run: Run, name: str, title: str, y: f.Axis, measure: Measure, guide: 
         sets = [_sets(run, point, method) for point in points]
         rows = parts[NAMES[method]] = Data({**study, "data sets": sets, measure.label: value, _ERROR: error})
         color, _, width = _LOOKS[method]
-        layers += _marks(method, rows[label], rows, measure, places, y)
         layers.append(f.line(rows[label], value, color, NAMES[method], width=width, alpha=min(1, 2 / width)))
+        layers += _marks(method, rows[label], rows, measure, places, y)
     slider, last = LOCI if design.against == "loci" else N_A, design.x(design.points[-1])
 
     def pick(at: float, _: float) -> Changes:
@@ -198,14 +202,14 @@ def _range(counts: Sequence[int]) -> str:
     )
 
 
-def _notes(run: Run, settings: Settings) -> list[str]:
+def _notes(run: Run, settings: Settings, bars: str) -> list[str]:
     here, limited = run.design.here, any(point.sets < settings[SETS] for point in run.design.points)
     kept = f" At the sliders it used the minima in {number(100 * run.here.kept)}% of data sets, and means in the rest."
     source = "The gene trees are the true ones."
     if here.sites:
         source = f"The gene trees are UPGMA trees, each from {here.sites:,} sites at θ = {number(here.theta, 6)}."
     return [
-        f"{source} Bars and ± are 2 standard errors, from {_range([one.replicates for one in run.scores.values()])} "
+        f"{source} {bars}, from {_range([one.replicates for one in run.scores.values()])} "
         f"per point{', since the work has a ceiling' * limited}. The paper's iGLASS is told that every population has "
         "size 1, and the other methods are told nothing.",
         f"The default of iglass infer is slower, so it dates {_range(list(run.default_sets.values()))} per point."
@@ -224,26 +228,31 @@ def _completed(scene: Scene, run: Run, settings: Settings, node: int) -> Scene:
         "default_sets": counted(run.default_sets[here], "data set"),
         "kept": Fact(100 * run.here.kept, "%", "simulated"),
     }
+    bars = (
+        "Bars are 95% Wilson intervals" if scene.figures[0].name == "topology" else "Bars and ± are 2 standard errors"
+    )
     has_nodes = any(figure.name.startswith("node") for figure in scene.figures)
     return replace(
         scene,
         facts={**facts, **scene.facts},
         actions=[Action("Average over the nodes", {NODE: 0})] if node else [],
-        notes=[*scene.notes, *_notes(run, settings)],
+        notes=[*scene.notes, *_notes(run, settings, bars)],
         hint="Click a curve to move the slider there." + " Click a node to follow it." * has_nodes,
         progress=run.progress,
         wait=SECONDS_A_SCENE,
     )
 
 
-def question(key: str, name: str, title: str, answer: Callable[[Run, int], Scene], *own: Setting[Any]) -> Question:
+def question(
+    key: str, name: str, title: str, answer: Callable[[Run, int], Scene], *own: Setting[Any], quick: Scoring = TIMES
+) -> Question:
     """A question that `answer` answers from a run and the chosen node (0 for their mean), with its `own` controls."""
 
     def draw(settings: Settings) -> Iterator[Scene]:
         design = Design.of(settings)
         node = min(settings[NODE], len(design.here.tree.names) - 1) if NODE in own else 0
         by_rank = MATCHING in own and settings[MATCHING] == "rank"
-        for run in runs(design, settings.remember("accuracy", None, set), by_rank):
+        for run in runs(design, settings.remember("accuracy", None, dict), by_rank, quick):
             yield _completed(answer(run, node), run, settings, node)
 
     return Question(key, name, title, draw, "accuracy", (*CONTROLS, *own), DEFAULTS)

@@ -96,7 +96,8 @@ class Design:
 
     @classmethod
     def of(cls, settings: Settings) -> "Design":
-        tree = SpeciesTree.from_newick(PAPER_TREES.get(settings[TREE]) or settings[TYPED])
+        newick = PAPER_TREES.get(settings[TREE]) or settings[TYPED]
+        tree = settings.remember("accuracy's tree", newick, lambda: SpeciesTree.from_newick(newick))
         n, against, sets, seed = len(tree.names), settings[AGAINST], settings[SETS], settings[SEED]
         if n > MAX_SPECIES:
             raise InputError(

@@ -2,46 +2,68 @@
 
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import dataclass, field, replace
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
 
 from iglass_core._support.cache import cached
-from iglass_core.accuracy import Accuracy, Tally
+from iglass_core.accuracy import SCORED, Accuracy, Tally
 
 from .design import Design, Point
 
-_WORK_A_BATCH = 30_000  # less than the default method takes for one data set
+_WORK_A_BATCH = 45_000  # about 25 ms
 _WORK_A_SET = 60  # what a data set costs besides its tips
-_SMALL_BATCHES, _WORK_AT_FIRST = 3, 3_000
-SECONDS_A_SCENE = 0.04
+_SMALL_BATCHES, _WORK_AT_FIRST = 2, 3_000
+SECONDS_A_SCENE = 0.06
 
 
-class Batch(NamedTuple):
-    """Some data sets of a point. `kind` is that point without its number of data sets."""
-
-    kind: Point
-    default: bool  # whether the default method dates them too
-    place: int
-    sets: int
-
-
-def _batches(point: Point) -> list[Batch]:
-    """The first few are small, for a quick first picture. Asking for more data sets changes only the last."""
+def _batches(point: Point) -> list[int]:
+    """The data sets in each batch. The first are few, for a quick picture. Asking for more changes only the last."""
     work = point.work + 4 * len(point.tree.names) ** 2 + _WORK_A_SET
     small, large = max(_WORK_AT_FIRST // work, 1 if point.sites else 2), max(_WORK_A_BATCH // work, 1)
     starts = [*range(0, _SMALL_BATCHES * small, small), *range(_SMALL_BATCHES * small, point.sets, large)]
-    edges, kind = [*(start for start in starts if start < point.sets), point.sets], replace(point, sets=0)
-    return [Batch(kind, False, place, end - start) for place, (start, end) in enumerate(pairwise(edges))]
+    return [end - start for start, end in pairwise([*(start for start in starts if start < point.sets), point.sets])]
+
+
+class Scoring(NamedTuple):
+    """The methods that date a batch, and whether they give intervals. All but the default's share their data sets."""
+
+    methods: tuple[str, ...]
+    intervals: bool
+
+
+TIMES, INTERVALS, _DEFAULT = Scoring(SCORED[:-1], False), Scoring(("nodewise",), True), Scoring(("default",), True)
+#: A point without its number of data sets, and how they are scored.
+Key = tuple[Point, Scoring]
 
 
 @cached
-def _tally(point: Point, default: bool, place: int, sets: int) -> Tally:
-    entropy = [point.seed, point.loci, point.lineages, place, default]
+def _tally(point: Point, scoring: Scoring, place: int, sets: int) -> Tally:
+    entropy = [point.seed, point.loci, point.lineages, place, scoring == _DEFAULT]
     seed = int(np.random.SeedSequence(entropy).generate_state(1)[0])
-    return Tally.simulated(point.tree, point.loci, point.lineages, sets, seed, point.sites, point.theta, default)
+    return Tally.simulated(point.tree, point.loci, point.lineages, sets, seed, point.sites, point.theta, *scoring)
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """The `total` of the first `batches` that have one `key`."""
+
+    key: Key
+    batches: tuple[int, ...] = ()
+    total: Tally | None = None
+    _scores: dict[bool, Accuracy] = field(default_factory=dict)
+
+    def grown(self, sets: int) -> "Pool":
+        tally = _tally(*self.key, len(self.batches), sets)
+        return Pool(self.key, (*self.batches, sets), self.total + tally if self.total else tally)
+
+    def scores(self, by_rank: bool) -> Accuracy:
+        assert self.total
+        if by_rank not in self._scores:
+            self._scores[by_rank] = self.total.accuracy(by_rank)
+        return self._scores[by_rank]
 
 
 @dataclass(frozen=True)
@@ -62,49 +84,64 @@ class Run:
         return self.scores[self.design.here]
 
 
-def _steps(design: Design, seen: set[Batch]) -> list[tuple[Point, Batch]]:
-    """Every batch: those `seen`, then a start on each point, and then all the points at one pace."""
-    turns = {}
-    for point in sorted(design.points, key=lambda point: point != design.here):
-        quick, kind = _batches(point), replace(point, sets=0)
-        slow = [Batch(kind, True, place, 1) for place in range(design.default_sets(point))]
-        for batches in (quick, slow):
-            for batch in batches:
-                stage = _SMALL_BATCHES if batch.default else min(batch.place, _SMALL_BATCHES)
-                turns[point, batch] = batch not in seen, stage, batch.place / len(batches)
-    if fresh := next((batch for batch in _batches(design.here) if batch not in seen), None):
-        turns[design.here, fresh] = True, -1, 0.0  # so that the first picture is new, and does not wait for the default
-    return sorted(turns, key=turns.__getitem__)
+def _key(point: Point, scoring: Scoring) -> Key:
+    return replace(point, sets=0), scoring
 
 
-def runs(design: Design, seen: set[Batch], by_rank: bool = False) -> Iterator[Run]:
-    """Ever fuller scores.
+def _plan(
+    design: Design, quick: Scoring, seen: Mapping[Key, Pool]
+) -> tuple[dict[Key, Pool], list[tuple[Key, int]], int]:
+    """The pools to start from, the batches that they lack, and how many of those belong in the first picture.
 
-    `seen` holds the batches that this visitor has seen, and is kept up to date. They are cached, so they go into the
-    first scene with one new batch, and the curves stay in place when a slider moves one point or asks for more.
+    The first picture has all that was `seen` and is still wanted, and a new batch at the sliders. Then comes a start
+    on each point, and then all of them at one pace.
     """
-    steps = _steps(design, seen)
-    seen &= {batch for _, batch in steps}
-    ready = len(seen) + 1
-    quick: dict[Point, Tally] = {}
-    slow: dict[Point, Tally] = {}
-    scores: dict[Point, Accuracy] = {}
+    pools, turns = {}, []
+    for point, scoring in product(sorted(design.points, key=lambda point: point != design.here), (quick, _DEFAULT)):
+        key, default = _key(point, scoring), scoring == _DEFAULT
+        batches = [1] * design.default_sets(point) if default else _batches(point)
+        pool = seen.get(key) or Pool(key)
+        held = sum(own == sets for own, sets in zip(pool.batches, batches, strict=False))
+        pools[key] = pool if held == len(pool.batches) else Pool(key)  # those that it held are cached
+        ready = held + (point == design.here and not default)
+        for place in range(len(pools[key].batches), len(batches)):
+            stage = -1 if place < ready else _SMALL_BATCHES if default else min(place, _SMALL_BATCHES)
+            turns.append(((stage, place / len(batches)), key, batches[place]))
+    turns.sort(key=lambda turn: turn[0])
+    return pools, [(key, sets) for _, key, sets in turns], sum(stage < 0 for (stage, _), _, _ in turns)
+
+
+def runs(design: Design, seen: dict[Key, Pool], by_rank: bool = False, quick: Scoring = TIMES) -> Iterator[Run]:
+    """Ever fuller scores, of the `quick` methods and of the default.
+
+    `seen` has what this visitor has seen, and is kept up to date. So the curves stay in place when a slider moves one
+    point or asks for more data sets.
+    """
+    pools, steps, ready = _plan(design, quick, seen)
+    for key in [key for key in seen if (key[0], quick) not in pools]:
+        del seen[key]
+    before, here = sum(len(pool.batches) for pool in pools.values()), _key(design.here, quick)
+
+    def run(progress: float | None) -> Run:
+        seen.update(pools)
+        return _scored(design, pools, quick, by_rank, progress)
+
     start = shown = time.perf_counter()
-    for done, (point, batch) in enumerate(steps, 1):
-        tallies = slow if batch.default else quick
-        tallies[point] = tallies[point] + _tally(*batch) if point in tallies else _tally(*batch)
-        scores.pop(point, None)
-        seen.add(batch)
+    for done, (key, sets) in enumerate(steps, 1):
+        pools[key] = pools[key].grown(sets)
         wait = SECONDS_A_SCENE if done < ready else min(SECONDS_A_SCENE, (shown - start) / 4)
-        if done == len(steps) or (design.here in quick and time.perf_counter() >= shown + wait):
-            scores |= {one: _score(quick[one], slow.get(one), by_rank) for one in quick if one not in scores}
-            counts = {one: slow[one].replicates if one in slow else 0 for one in quick}
-            yield Run(design, dict(scores), counts, by_rank, done / len(steps) if done < len(steps) else None)
+        if done < len(steps) and pools[here].batches and time.perf_counter() >= shown + wait:
+            yield run((before + done) / (before + len(steps)))
             shown = time.perf_counter()
+    yield run(None)
 
 
-def _score(quick: Tally, slow: Tally | None, by_rank: bool) -> Accuracy:
-    if slow is None:
-        return replace(quick.accuracy(by_rank), kept=np.nan)
-    default = slow.accuracy(by_rank)
-    return replace(quick.accuracy(by_rank), default=default.default, kept=default.kept)
+def _scored(design: Design, pools: Mapping[Key, Pool], scoring: Scoring, by_rank: bool, progress: float | None) -> Run:
+    scores, default_sets = {}, {}
+    for point in design.points:
+        quick, slow = pools[_key(point, scoring)], pools[_key(point, _DEFAULT)]
+        if quick.batches:
+            default = slow.scores(by_rank) if slow.batches else replace(quick.scores(by_rank), kept=np.nan)
+            scores[point] = replace(quick.scores(by_rank), default=default.default, kept=default.kept)
+            default_sets[point] = len(slow.batches)
+    return Run(design, scores, default_sets, by_rank, progress)

@@ -12,7 +12,7 @@ def answer(run: Run, _: int) -> Scene:
     return Scene(
         "With {study}, GLASS finds the true tree in {glass_topology} of data sets, the paper's iGLASS in "
         "{iglass_topology} and node-wise iGLASS in {nodewise_topology}."
-        + with_default(run, " The default finds it in {default_topology} ± {default_topology_margin}."),
+        + with_default(run, " The default finds it in {default_topology} of {default_sets}."),
         right.facts(run, "%"),
         [curves(run, "topology", "Right topologies", axis, right, f.rule("edge", y=100, dash="solid", width=1), alt)],
     )

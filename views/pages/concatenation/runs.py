@@ -80,7 +80,7 @@ def tally_layers(rows: Data, color: str, label: str, marker: str, nudge: float =
         for genes, share, sets in zip(rows["genes"], probability, rows["data sets"], strict=True)
     ]
     return [
-        f.segments(x, rows["95% interval, low"], x, rows["95% interval, high"], color, width=1.5, alpha=0.6),
-        f.line(x, probability, color),
+        f.segments(x, rows["95% interval, low"], x, rows["95% interval, high"], color, label, width=1.5, alpha=0.6),
+        f.line(x, probability, color, label),
         f.points(x, probability, color, label, tips, marker=marker, size=10 if marker in ("circle", "square") else 13),
     ]

@@ -85,7 +85,7 @@ def _bounds(found: Mapping[float, Sandwich], theta: float) -> f.Figure:
         [
             f.band(thetas, np.fmax(low, 0), high, "edge"),
             f.line([*thetas, np.nan, *thetas], [*low, np.nan, *high], "muted", "bounds", width=1.5),
-            f.segments(thetas, least, thetas, most, METHOD_COLORS["likelihood"]),
+            f.segments(thetas, least, thetas, most, METHOD_COLORS["likelihood"], "all 105 trees"),
             f.points(thetas, mean, METHOD_COLORS["likelihood"], "all 105 trees", tips, size=8),
             f.rule(x=theta),
         ],

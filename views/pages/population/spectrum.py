@@ -32,8 +32,8 @@ def _spectrum(expected: Floats, seen: Floats, constant: bool) -> f.Figure:
         [
             f.boxes(i - 0.4, 0, i + 0.4, shares["simulated"], "accent", "simulated", tips, 0.35),
             f.line(i[other], shares["exact at a constant size"][other], "muted", "at a constant size", dash="dotted"),
+            f.points(i[marked], shares["exact"][marked], "exact", "exact"),
             f.line(i, shares["exact"], "exact", "exact", width=3),
-            f.points(i[marked], shares["exact"][marked], "exact"),
         ],
         alt="Most segregating sites have the derived allele in few copies.",
         data=Data.by("values", {how: {copies: i, share: values} for how, values in shares.items()}),
@@ -50,8 +50,8 @@ def _estimates(per_locus: Floats, total: int, theta: float, means: Floats, error
     for (name, color), values, mean, error in zip(_ESTIMATORS, running, means, spreads, strict=True):
         parts[name] = {"loci": loci, estimate: values, "exact mean (per site)": mean, spread: error}
         layers += [
-            f.band(loci[banded], (mean - 2 * error)[banded], (mean + 2 * error)[banded], color, alpha=0.1),
-            f.rule(color, y=[mean] * (errors is None)),
+            f.band(loci[banded], (mean - 2 * error)[banded], (mean + 2 * error)[banded], color, name, 0.1),
+            f.rule(color, name, y=[mean] * (errors is None)),
             f.line(loci, values, color, name, width=3),
         ]
     return f.Figure(

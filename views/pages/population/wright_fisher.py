@@ -80,11 +80,12 @@ def _sample_alone(n: int, copies: int, rng: np.random.Generator) -> f.Figure:
 def _ancestry_figure(title: str, x: f.Axis, last: int, parts: list[np.ndarray], data: Data, alt: str) -> f.Figure:
     """`parts` are the coordinates of all copies, all lines, the traced copies, their lines and their ancestor."""
     copies, lines, traced, traced_lines, ancestor = parts
+    sample = "the sample and its ancestors"
     layers = [
         f.segments(lines[0], lines[1], lines[2], lines[3], "edge", width=1, alpha=0.6),
         f.points(copies[0], copies[1], "edge", size=5),
-        f.segments(traced_lines[0], traced_lines[1], traced_lines[2], traced_lines[3], "exact", width=3),
-        f.points(traced[0], traced[1], "exact", "the sample and its ancestors", size=8),
+        f.segments(traced_lines[0], traced_lines[1], traced_lines[2], traced_lines[3], "exact", sample, width=3),
+        f.points(traced[0], traced[1], "exact", sample, size=8),
         f.points(ancestor[0], ancestor[1], "accent", "most recent common ancestor", marker="diamond", size=22),
     ]
     y = f.Axis(_AGO, -0.03 * last, 1.03 * last)

@@ -9,6 +9,7 @@ import numpy as np
 from iglass_core._support.cache import cached
 from iglass_core.simulate.estimated_trees import alignments, estimate_gene_trees
 from iglass_core.simulate.gene_trees import Genealogies, simulate_gene_trees
+from iglass_core.simulate.lineage_rates import with_lineage_rates
 from iglass_core.species_tree import SpeciesTree
 from iglass_core.trees import GeneTrees
 
@@ -75,20 +76,8 @@ def _introgressed(tree: SpeciesTree, genes: Genealogies, rng: np.random.Generato
 
 
 def _lineage_rates(tree: SpeciesTree, genes: Genealogies, rng: np.random.Generator) -> Iterable[str]:
-    """Each branch of the species tree has its own rate, which every gene lineage in it shares."""
-    trees, rates = genes.gene_trees(), np.append(rng.gamma(0.15**-2, 0.15**2, len(tree.heights) - 1), 1.0)
-    depth = np.zeros(len(rates))  # of each species node, from the root
-    for node, parent in reversed(list(enumerate(tree.parent[:-1]))):
-        depth[node] = depth[parent] + rates[node] * (tree.heights[parent] - tree.heights[node])
-    species, inner = genes.species[trees.tips], np.isfinite(trees.gaps)
-    gap_depths = np.full(len(species), -np.inf)
-    for tip in range(len(tree.names)):
-        path = [node for node, clade in enumerate(tree.clades) if tree.names[tip] in clade]
-        times = trees.gaps[here := inner & (species == tip)]
-        above_root = np.maximum(times - tree.heights[-1], 0)
-        gap_depths[here] = np.interp(times, np.take(tree.heights, path), depth[path]) - above_root
-    measured = replace(trees, depths=depth[species] * THETA / 2, gap_depths=gap_depths * THETA / 2)
-    return (f"[&U] {newick}" for newick in measured.newicks())
+    rates = np.append(rng.gamma(0.15**-2, 0.15**2, len(tree.heights) - 1), 1.0)
+    return (f"[&U] {newick}" for newick in with_lineage_rates(genes.gene_trees(), tree, rates * THETA / 2).newicks())
 
 
 def _sequences(_: SpeciesTree, genes: Genealogies, rng: np.random.Generator) -> Iterable[str]:

@@ -80,16 +80,16 @@ def _summed(shapes: list[Shape], mixture: Mixture, family: str) -> tuple[Floats,
     """`_weights` summed over the histories. A split at which the family has no prior needs no table."""
     cells = WAITS // COARSE.step if family == "flow" else WAITS
     sums, tops = np.zeros((len(shapes), len(POWERS), len(ERRORS), cells)), np.full(len(shapes), -np.inf)
-    if possible := [k for k, shape in enumerate(shapes) if odds(shape, family).any()]:
-        weights, tops[possible] = _weights([shapes[k] for k in possible], mixture, family)
+    priors = np.array([odds(shape, family) for shape in shapes])
+    if len(possible := np.flatnonzero(priors.any(axis=(1, 2)))):
+        weights, tops[possible] = _weights([shapes[k] for k in possible], priors[possible], mixture, family)
         sums[possible] = weights.sum(axis=3)[:, kinds_for(family)[1]]
     return sums, tops
 
 
-def _weights(shapes: list[Shape], mixture: Mixture, family: str) -> tuple[Table, list[float]]:
+def _weights(shapes: list[Shape], priors: Floats, mixture: Mixture, family: str) -> tuple[Table, list[float]]:
     """Likelihood times prior (shapes, kinds, errors, histories, waits) over its largest, and that one's logarithm."""
-    logs = log_likelihoods(shapes, mixture, family)
-    prior = np.array([odds(shape, family) for shape in shapes])[:, None, None]
+    logs, prior = log_likelihoods(shapes, mixture, family), priors[:, None, None]
     logs += np.log(prior, out=np.full(prior.shape, -1e5), where=prior > 0).astype(np.float32)
     tops = logs.max(axis=(1, 2, 3, 4), keepdims=True)
     logs -= tops
@@ -168,7 +168,8 @@ def _posterior(shape: Shape, mixture: Mixture, evidence: _Evidence, prior: Float
     without_flow = Posterior(1 - grid, grid, isolated.sum(axis=(0, 1)), min(flow, 0.5), step)
     if flow <= 0.5:
         return without_flow
-    likelihood = _any_kind(_weights([shape], mixture, "flow")[0][0, kinds_for("flow")[1]].astype(np.float64))
+    (by_history,), _ = _weights([shape], odds(shape, "flow")[None], mixture, "flow")
+    likelihood = _any_kind(by_history[kinds_for("flow")[1]].astype(np.float64))
     weights = np.einsum("kehw,kew->hw", likelihood, coarse_prior).ravel()
     weights /= weights.sum()
     rival = without_flow if weights @ like_a_large_ancestor(shape).ravel() > 0.5 else None

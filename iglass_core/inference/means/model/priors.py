@@ -57,12 +57,21 @@ def like_a_large_ancestor(shape: Shape) -> Flags:
     return flow_taus(shape.power) + 2 * waits(shape.power)[COARSE] >= parent
 
 
-def _of_flow(shape: Shape) -> Floats:
-    """Flow that lasts less than one mean wait looks like a younger split, and so has no prior."""
-    taus, grid, loci = flow_taus(shape.power), waits(shape.power)[COARSE], shape.counts.sum()
-    early = shape.counts[: np.searchsorted(bin_edges(shape.power), _LATEST_MIGRANT, side="right")].any()
-    each = FLOW_ODDS / len(FLOW) * min(loci / _LOCI_FOR_FLOW[1], 1.0) ** 2 * (early and loci >= _LOCI_FOR_FLOW[0])
+@cached
+def _flow_shares(power: int) -> tuple[Floats, Floats]:
+    """The share of its odds that each history with flow keeps: in general, and where a large ancestor would imitate it.
+
+    Flow that lasts less than one mean wait looks like a younger split, and so keeps none.
+    """
+    taus, grid = flow_taus(power), waits(power)[COARSE]
     sizes = taus * np.array([[(history.start - 1) / np.log1p(-history.share)] for history in FLOW])  # of that ancestor
     from_now = np.array([[isinstance(history, Migration)] for history in FLOW])  # so its split would be at about 0
     doubt = np.select([taus <= _LONG_FLOW * grid, sizes < _LARGEST_RATIO * grid], [0.0, _DOUBTED * from_now], 1.0)
-    return np.where(taus > grid, each * np.where(like_a_large_ancestor(shape), doubt, 1.0), 0.0)
+    return (taus > grid) * 1.0, (taus > grid) * doubt
+
+
+def _of_flow(shape: Shape) -> Floats:
+    loci, (usual, imitated) = shape.counts.sum(), _flow_shares(shape.power)
+    early = shape.counts[: np.searchsorted(bin_edges(shape.power), _LATEST_MIGRANT, side="right")].any()
+    each = FLOW_ODDS / len(FLOW) * min(loci / _LOCI_FOR_FLOW[1], 1.0) ** 2 * (early and loci >= _LOCI_FOR_FLOW[0])
+    return each * np.where(like_a_large_ancestor(shape), imitated, usual)
