@@ -6,22 +6,13 @@ import textwrap
 from collections.abc import Callable
 from dataclasses import replace
 
+from ._support.cells import safe_cell
 from .inference.result import Inference, Interval, Node
 from .reading.sources import counted
 from .trees import quote
 
 _WIDTH = 110
 _CLADE_WIDTH = 20
-
-
-def safe_cell(text: str) -> str:
-    """`text` as a CSV cell that no spreadsheet runs as a formula.
-
-    >>> print(safe_cell("=1+1"), safe_cell("Pan"))
-    '=1+1 Pan
-    """
-    formula = text.startswith(("\t", "\r", "\n")) or text.lstrip().startswith(tuple("=+-@＝＋－＠"))
-    return "'" + text if formula else text
 
 
 def to_table(result: Inference) -> str:

@@ -5,4 +5,5 @@ import gc
 import os
 
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the products are small, and starting threads costs more
+gc.set_threshold(20_000)  # importing makes many objects and little garbage
 atexit.register(gc.freeze)  # collecting garbage at the exit would add a twentieth to a short command

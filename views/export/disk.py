@@ -1,7 +1,6 @@
 """Files are written whole or not at all, and their places are checked before the work that fills them."""
 
 import os
-import secrets
 import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -36,7 +35,7 @@ def write_whole(files: Mapping[Path, bytes]) -> None:
             if _is_stream(path):
                 path.write_bytes(content)
                 continue
-            drafts[path] = path.resolve().with_name(f".iglass-{secrets.token_hex(8)}.part")
+            drafts[path] = path.resolve().with_name(f".iglass-{os.urandom(8).hex()}.part")
             with drafts[path].open("xb") as draft:
                 if path.exists():
                     shutil.copymode(path, drafts[path])

@@ -25,6 +25,7 @@ from matplotlib.colors import LinearSegmentedColormap, LogNorm, Normalize
 from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.transforms import BboxBase
 
 from iglass_core._support.checks import InputError
 
@@ -43,6 +44,8 @@ _SETTINGS: Any = {
     "svg.hashsalt": "iglass",
     "pdf.fonttype": 42,
     "text.parse_math": False,  # a label with dollar signs is still just a label
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.axisbelow": True,
@@ -180,23 +183,31 @@ def _crowding(axis: Axis) -> float:
 
 
 def _fit(canvas: Canvas, axes: Axes, figure: Figure) -> bool:
-    """Thin out, turn or shrink the tick labels until they no longer touch. Returns whether the page holds it all."""
-    canvas.draw_without_rendering()
+    """Lay the page out, with tick labels thinned, turned or shrunk until they do not touch. False if they still do."""
+    layout = canvas.get_layout_engine()
+    assert layout
+    canvas.set_layout_engine(None)  # or it would run again at every drawing
+    layout.execute(canvas)
     if _crowding(axes.xaxis) > 0.9:
         if figure.x.ticks is not None:
             axes.tick_params("x", labelrotation=90)
         else:
             axes.locator_params("x", **{"numticks" if figure.x.log else "nbins": 3})  # type: ignore[arg-type]
-        canvas.draw_without_rendering()
+        layout.execute(canvas)
+    legible = True
     for axis, spec in ((axes.xaxis, figure.x), (axes.yaxis, figure.y)):
         if spec.ticks and (crowding := _crowding(axis)) > 1:
             points = float(axis.get_ticklabels()[0].get_fontsize()) / crowding
             axis.set_tick_params(labelsize=max(points, _SMALLEST_TYPE))
-            if points < _SMALLEST_TYPE:
-                return False
-    canvas.draw_without_rendering()
-    drawn, page, place = canvas.get_tightbbox(), canvas.bbox_inches.padded(0.02), axes.get_position()
-    return page.contains(*drawn.p0) and page.contains(*drawn.p1) and min(place.size) > 0.15
+            legible &= points >= _SMALLEST_TYPE
+            layout.execute(canvas)
+    return legible
+
+
+def _holds(canvas: Canvas, axes: Axes, drawn: BboxBase) -> bool:
+    """Whether all that is `drawn` lies on the page, and leaves the axes some room."""
+    page = canvas.bbox_inches.padded(0.02)
+    return page.contains(*drawn.p0) and page.contains(*drawn.p1) and min(axes.get_position().size) > 0.15
 
 
 def _longest_tick(figure: Figure, axis: str) -> int:
@@ -244,11 +255,12 @@ def picture(
         families = fonts.families([*_texts(figure), *caption], format)
         matplotlib.rcParams.update({"font.family": [*families, "sans-serif"], "font.size": _TYPE * share})
         canvas, axes = _compose(figure, caption, size, share)
-        if not _fit(canvas, axes, figure) and exact:
+        legible, drawn = _fit(canvas, axes, figure), canvas.get_tightbbox()
+        if exact and not (legible and _holds(canvas, axes, drawn)):
             millimetres = " × ".join(number(25.4 * inches) for inches in size)
             advice = ", or leave out the title and caption" * bool(figure.title)
             raise InputError(f"The figure and its labels do not fit in {millimetres} mm. Choose a larger size{advice}.")
         dpi = min(_DPI, (_MOST_PIXELS / (size[0] * size[1])) ** 0.5)
-        edges: dict[str, Any] = {} if exact else {"bbox_inches": "tight", "pad_inches": 0.15}
-        canvas.savefig(file, format=format, dpi=dpi, metadata=_UNDATED.get(format), **edges)
+        edges = None if exact else drawn.padded(0.15)
+        canvas.savefig(file, format=format, dpi=dpi, metadata=_UNDATED.get(format), bbox_inches=edges)
     return file.getvalue()
