@@ -15,7 +15,7 @@ from .parsimony import fitch_scores
 from .topologies import topologies
 
 if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+    from scipy.sparse import coo_array
 
 
 @cached
@@ -41,14 +41,18 @@ def _extra_changes() -> np.ndarray:
     return (fitch_scores() - fitch_scores().min(axis=1, keepdims=True)).astype(np.int16)
 
 
-def estimated_gene_trees(patterns: "csr_array", sets: int) -> Floats:
+def estimated_gene_trees(patterns: "coo_array", sets: int) -> Floats:
     """How many genes of each data set have each of the 105 trees as their most parsimonious, shaped (sets, 105).
 
     `patterns` (genes, 203) counts each gene's sites, and gene i belongs to data set i mod `sets`. A gene on which k
     trees tie gives 1/k to each. That is the mean over the ways to break the tie, and it adds nothing for or against a
     quartet that the gene leaves open.
     """
-    scores = patterns.astype(np.int16) @ _extra_changes()
+    from scipy.sparse import coo_array
+
+    telling = _extra_changes().any(axis=1)[patterns.col]
+    cells = patterns.row[telling], patterns.col[telling]
+    scores = coo_array((patterns.data[telling].astype(np.int16), cells), shape=patterns.shape) @ _extra_changes()
     best = (scores == scores.min(axis=1, keepdims=True)).reshape(-1, sets, scores.shape[1])
     return np.einsum("gst,gs->st", best, 1 / best.sum(axis=2, dtype=np.uint8))
 

@@ -172,8 +172,7 @@ class _DataSets:
         patterns = count_patterns(genes, model.theta, model.states, model.sites, rows, rng)
         if self.gene_trees is not None:
             self.gene_trees += estimated_gene_trees(patterns, sets)
-        groups = patterns.tocoo()
-        np.add.at(self.counts.reshape(-1), owner[groups.row] * len(PATTERNS) + groups.col, groups.data)
+        np.add.at(self.counts.reshape(-1), owner[patterns.row] * len(PATTERNS) + patterns.col, patterns.data)
         places = owner * self.earliest.shape[1] + genes.clades[TAXA:]
         np.minimum.at(self.earliest.reshape(-1), places.ravel(), genes.heights[TAXA:].ravel())
 

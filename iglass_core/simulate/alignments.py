@@ -28,7 +28,7 @@ from ..species_tree import SpeciesTree
 from .gene_trees import simulate_gene_trees
 
 if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+    from scipy.sparse import coo_array
 
 MAX_GENES = 100_000
 MAX_GENE_SITES = 10_000
@@ -36,6 +36,8 @@ MAX_SITES = 5_000_000
 """The most sites in an alignment that is written out: 30 MB of FASTA."""
 
 _NODES = 2 * TAXA - 1
+_SHORT = 100  # sites per gene
+_RARE = 0.2  # mutations per site
 _CODES = {2: ("01", "JC2"), 4: ("ACGT", "JC"), 20: ("ARNDCQEGHILKMFPSTWYV", "Poisson")}
 
 
@@ -76,6 +78,10 @@ class Genes:
     def substitutions(self, theta: float) -> Floats:
         """The same in substitutions per site."""
         return self.durations * theta / 2
+
+    def mutations(self, theta: float, states: int | None) -> Floats:
+        """The same in mutations per site, where a mutation draws any of the `states`, the old one too."""
+        return self.substitutions(theta) * (1 if states is None else states / (states - 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,37 +171,57 @@ def simulate_alignment(
         raise InputError(f"genes × sites must be at most {MAX_SITES:,} for an alignment, not {genes * sites:,}")
     rng = generator(seed)
     trees = Genes.simulate(tree, genes, rng)
-    differ = -np.expm1(-trees.substitutions(theta) * states / (states - 1)) * (states - 1) / states
-    nodes = np.empty((_NODES, genes, sites), dtype=np.uint8)
-    nodes[-1] = rng.integers(states, size=(genes, sites), dtype=np.uint8)
+    tips = _evolved(trees, trees.mutations(theta, states), states, sites, rng)
+    return Alignment(taxa(tree), tips.reshape(TAXA, -1), states, sites)
+
+
+def _evolved(genes: Genes, mutations: Floats, states: int, sites: int, rng: np.random.Generator) -> NDArray[np.uint8]:
+    """The states (species by name, genes, sites), given the `mutations` per site that each branch expects."""
+    count = mutations.shape[1]
+    nodes = np.empty((_NODES, count, sites), dtype=np.uint8)
+    nodes[-1] = rng.integers(states, size=(count, sites), dtype=np.uint8)
     for node in reversed(range(_NODES - 1)):
-        nodes[node] = nodes[trees.parents[node], np.arange(genes)]
-        changed = rng.random((genes, sites)) < differ[node, :, None]
-        nodes[node][changed] = (nodes[node][changed] + rng.integers(1, states, size=changed.sum())) % states
-    by_name = [tree.names.index(name) for name in taxa(tree)]
-    return Alignment(taxa(tree), nodes[by_name].reshape(TAXA, -1), states, sites)
+        nodes[node] = nodes.reshape(-1, sites).take(genes.parents[node] * count + np.arange(count), axis=0)
+        struck = _struck_sites(mutations[node], sites, rng)
+        nodes[node].reshape(-1)[struck] = rng.integers(states, size=len(struck), dtype=np.uint8)
+    return nodes[np.argsort(genes.clades[:TAXA, 0])]
+
+
+def _struck_sites(mutations: Floats, sites: int, rng: np.random.Generator) -> Ints:
+    """Where one branch of each gene mutates, counting along all the genes. Rare mutations are placed one by one."""
+    if mutations.mean() > _RARE:
+        return np.flatnonzero(rng.random((len(mutations), sites)) < -np.expm1(-mutations)[:, None])
+    starts = np.repeat(np.arange(len(mutations)) * sites, rng.poisson(mutations * sites))
+    return starts + rng.integers(sites, size=len(starts))
 
 
 def count_patterns(
     genes: Genes, theta: float, states: int | None, sites: int, sets: int, rng: np.random.Generator
-) -> "csr_array":
+) -> "coo_array":
     """How many sites show each pattern, shaped (sets, 203). Gene i belongs to set i mod `sets`.
 
-    Sites are handled in groups that share their history, so long genes cost little more than short ones. A mutation
-    here draws any of the r states, its own too: so mutations cut a site into alleles, and each allele draws a state.
+    Short genes are evolved site by site. In long ones, sites are handled in groups that share their history, which costs
+    far less per site: mutations cut a site into alleles, and each allele draws a state.
     """
     from scipy.sparse import coo_array
 
-    hit = -np.expm1(-genes.substitutions(theta) * (1 if states is None else states / (states - 1)))
-    gene, size, hits = _mutated_branches(hit, sites, rng)
+    mutations, each = genes.mutations(theta, states), np.arange(genes.heights.shape[1])
+    if states is not None and sites <= _SHORT:
+        columns = pattern_index(np.moveaxis(_evolved(genes, mutations, states, sites, rng), 0, -1))
+        varied = np.flatnonzero(columns > 0)  # pattern 0 is the constant one
+        gene = varied // sites
+        size = np.append(np.ones(len(gene), dtype=np.int64), sites - np.bincount(gene, minlength=len(each)))
+        cells = np.append(gene, each) % sets, np.append(columns.take(varied), 0 * each)
+        return coo_array((size, cells), shape=(sets, len(PATTERNS)))
+    gene, size, hits = _mutated_branches(-np.expm1(-mutations), sites, rng)
     bits = (1 << np.arange(_NODES - 1)).astype(np.int16)
     above = [bits @ (genes.clades[:-1] & 1 << taxon > 0) for taxon in range(TAXA)]
     patterns = pattern_index(np.array([hits & branches[gene] for branches in above]).T)
-    counts = coo_array((size, (gene % sets, patterns)), shape=(sets, len(PATTERNS))).tocsr()
+    counts = coo_array((size, (gene % sets, patterns)), shape=(sets, len(PATTERNS)))
     if states is None:
         return counts
-    row, patterns, size = _draw_states(counts, states, rng)
-    return coo_array((size, (row, patterns)), shape=counts.shape).tocsr()
+    row, patterns, size = _draw_states(counts.tocsr().tocoo(), states, rng)  # with its equal groups merged
+    return coo_array((size, (row, patterns)), shape=counts.shape)
 
 
 def _mutated_branches(hit: Floats, sites: int, rng: np.random.Generator) -> tuple[Ints, Ints, NDArray[np.int16]]:
@@ -217,10 +243,9 @@ def _mutated_branches(hit: Floats, sites: int, rng: np.random.Generator) -> tupl
     return gene, size, hits
 
 
-def _draw_states(counts: "csr_array", states: int, rng: np.random.Generator) -> Ints:
+def _draw_states(counts: "coo_array", states: int, rng: np.random.Generator) -> Ints:
     """The groups of sites (row, pattern, size) into which `counts` fall once each allele has drawn a state."""
-    entries = counts.tocoo()
-    rows, patterns, sizes = entries.row, entries.col, entries.data
+    rows, patterns, sizes = counts.row, counts.col, counts.data
     blocks, groups = BLOCKS[patterns], []
     for alleles in range(1, TAXA + 1):
         own, (probabilities, outcomes) = np.flatnonzero(blocks == alleles), _agreements(alleles, states)

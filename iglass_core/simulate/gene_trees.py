@@ -124,8 +124,10 @@ def simulate_gene_trees(
 
 def _pooled(first: Ints, first_count: Ints, second: Ints, second_count: Ints) -> tuple[Ints, Ints]:
     """Two populations' lineages as one; a row's first `count` entries are its lineages."""
-    both = np.hstack([first, second])
-    np.put_along_axis(both, first_count[:, None] + np.arange(second.shape[1]), second, axis=1)
+    both = np.zeros((len(first), first.shape[1] + second.shape[1]), dtype=np.int64)
+    both[:, : first.shape[1]] = first
+    free = np.arange(0, both.size, both.shape[1]) + first_count
+    both.reshape(-1)[free + np.arange(second.shape[1])[:, None]] = second.T
     return both, first_count + second_count
 
 

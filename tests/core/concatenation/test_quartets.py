@@ -2,7 +2,7 @@ import itertools
 
 import numpy as np
 import pytest
-from scipy.sparse import csr_array
+from scipy.sparse import coo_array
 from six_taxa import UNEVEN, fewest_changes, splits
 
 from iglass_core.concatenation.parsimony import fitch_scores
@@ -32,15 +32,15 @@ def test_each_gene_votes_for_its_most_parsimonious_trees():
     for gene, scores in enumerate(counts @ fitch_scores()):
         best = np.flatnonzero(scores == scores.min())
         expected[gene % 2, best] += 1 / len(best)
-    np.testing.assert_allclose(estimated_gene_trees(csr_array(counts), 2), expected)
+    np.testing.assert_allclose(estimated_gene_trees(coo_array(counts), 2), expected)
 
 
 def test_the_longest_gene_does_not_overflow():
     pattern = pattern_index(list("ACACAC"))
-    (votes,) = estimated_gene_trees(csr_array(10_000 * np.eye(203, dtype=np.int64)[[pattern]]), 1)
+    (votes,) = estimated_gene_trees(coo_array(10_000 * np.eye(203, dtype=np.int64)[[pattern]]), 1)
     assert [fewest_changes(topologies()[tree].newick())[pattern] for tree in np.flatnonzero(votes)] == [1] * 9
 
 
 def test_a_gene_without_information_favours_no_tree():
-    scores = quartet_scores(estimated_gene_trees(csr_array(50 * np.eye(203, dtype=np.int64)[:1]), 1))
+    scores = quartet_scores(estimated_gene_trees(coo_array(50 * np.eye(203, dtype=np.int64)[:1]), 1))
     assert scores == pytest.approx(np.full((1, 105), 15 / 3))

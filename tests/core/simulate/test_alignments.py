@@ -6,6 +6,7 @@ import pytest
 from six_taxa import IQTREE, UNEVEN, agreement, iqtree
 
 from iglass_core.concatenation.patterns import caterpillar, pattern_probabilities
+from iglass_core.simulate import alignments
 from iglass_core.simulate.alignments import Genes, count_patterns, simulate_alignment
 
 
@@ -17,11 +18,14 @@ def test_sites_follow_the_exact_chances(states):
 
 
 @pytest.mark.parametrize("states", [None, 2, 4])
-def test_counts_follow_the_exact_chances(states):
+@pytest.mark.parametrize("theta", [0.05, 0.5])
+@pytest.mark.parametrize("longest_site_by_site", [0, 1])
+def test_counts_follow_the_exact_chances(states, theta, longest_site_by_site, monkeypatch):
+    monkeypatch.setattr(alignments, "_SHORT", longest_site_by_site)
     rng = np.random.default_rng(1)
-    counts = count_patterns(Genes.simulate(UNEVEN, 60_000, rng), 0.5, states, 1, 3, rng).toarray()
+    counts = count_patterns(Genes.simulate(UNEVEN, 60_000, rng), theta, states, 1, 3, rng).toarray()
     assert counts.sum(axis=1).tolist() == [20_000] * 3
-    assert agreement(counts.sum(axis=0), pattern_probabilities(UNEVEN, 0.5, states)) > 1e-3
+    assert agreement(counts.sum(axis=0), pattern_probabilities(UNEVEN, theta, states)) > 1e-3
 
 
 def test_a_long_gene_gives_the_same_patterns_by_both_routes():

@@ -1,5 +1,6 @@
 """Long work behind the questions: it outlives a redraw, and is drawn again only when it has something new."""
 
+import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import Generic, TypeVar
 
@@ -15,6 +16,7 @@ from ...kit.text import number
 
 T = TypeVar("T")
 R = TypeVar("R")
+_LONGEST_UNSEEN = 0.15  # seconds
 
 SITES = Count("sites", "Sites per gene", 200, 1, 10_000, whole_stops(1, 10_000))
 REPLICATES = Count("replicates", "Data sets", 40, 10, 200, whole_stops(10, 200), hint="simulated", more=True)
@@ -34,18 +36,23 @@ def drawn(steps: Generator[T, None, R], draw: Callable[[T], Scene]) -> Generator
 
 
 class Run(Generic[T]):
-    """Ever fuller results. Iterating starts from the `latest`, so a redraw takes up the work where it stood."""
+    """Ever fuller results. Iterating starts from the `latest`, so a redraw takes up the work where it stood.
+
+    It repeats a result for a while, since drawing each one would take a tenth of the time.
+    """
 
     def __init__(self, steps: Iterator[T]) -> None:
         self._steps, self.latest = steps, next(steps)
 
     def __iter__(self) -> Generator[T, None, None]:
-        shown = self.latest
+        shown, start = self.latest, time.perf_counter()
+        last = start
         yield shown
-        for shown in self._steps:
-            self.latest = shown
+        for self.latest in self._steps:
+            if time.perf_counter() >= last + min((last - start) / 4, _LONGEST_UNSEEN):
+                shown, last = self.latest, time.perf_counter()
             yield shown
-        if shown is not self.latest:  # another drawing finished the work
+        if shown is not self.latest:
             yield self.latest
 
 
