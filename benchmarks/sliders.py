@@ -23,7 +23,7 @@ from .painting import (
     stop,
 )
 
-PRESSES = 3
+PRESSES = 5
 
 
 def _presses(page, key: str, count: int, ours: bool = True) -> tuple[list[list[float]], bool]:
@@ -47,7 +47,7 @@ def _presses(page, key: str, count: int, ours: bool = True) -> tuple[list[list[f
 def _peer(browser, app: str, *arguments: str) -> float:
     with driving.panel_serving(app, *arguments) as url, new_page(browser) as page:
         opening(page, url)
-        return statistics.median(np.concatenate(_presses(page, "ArrowRight", 5, ours=False)[0]))
+        return statistics.median(np.concatenate(_presses(page, "ArrowRight", PRESSES, ours=False)[0]))
 
 
 def _open(page, address: str) -> bool:

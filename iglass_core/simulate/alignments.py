@@ -200,8 +200,8 @@ def count_patterns(
 ) -> "coo_array":
     """How many sites show each pattern, shaped (sets, 203). Gene i belongs to set i mod `sets`.
 
-    Short genes are evolved site by site. In long ones, sites are handled in groups that share their history, which costs
-    far less per site: mutations cut a site into alleles, and each allele draws a state.
+    Short genes are evolved site by site. In long ones, sites are handled in groups that share their history, which
+    costs far less per site: mutations cut a site into alleles, and each allele draws a state.
     """
     from scipy.sparse import coo_array
 

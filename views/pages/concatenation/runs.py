@@ -48,9 +48,10 @@ class Run(Generic[T]):
         shown, start = self.latest, time.perf_counter()
         last = start
         yield shown
-        for self.latest in self._steps:
+        for step in self._steps:
+            self.latest = step
             if time.perf_counter() >= last + min((last - start) / 4, _LONGEST_UNSEEN):
-                shown, last = self.latest, time.perf_counter()
+                shown, last = step, time.perf_counter()
             yield shown
         if shown is not self.latest:
             yield self.latest
