@@ -27,7 +27,10 @@ PRESSES = 5
 
 
 def _presses(page, key: str, count: int, ours: bool = True) -> tuple[list[list[float]], bool]:
-    """For each slider that repaints, the time of each press; and whether any started long work."""
+    """For each slider that repaints, the time of each press; and whether any started long work.
+
+    A slider that paints only once changes no figure: its first press merely resumed the work that was stopped.
+    """
     times, long = [], False
     for slider in page.locator("[role=slider]:visible:not(.idle *)").all():
         times.append([])
@@ -41,7 +44,7 @@ def _presses(page, key: str, count: int, ours: bool = True) -> tuple[list[list[f
             if page.evaluate("watch.long"):
                 long = True
                 stop(page)
-    return list(filter(None, times)), long
+    return [each for each in times if len(each) >= min(count, 2)], long
 
 
 def _peer(browser, app: str, *arguments: str) -> float:

@@ -155,23 +155,18 @@ class Tally:
     sums: Floats
 
     @classmethod
-    def of(
-        cls, species_tree: SpeciesTree, studies: Studies, methods: Collection[str] = SCORED, intervals: bool = True
-    ) -> "Tally":
-        """Score these data sets, whose species are numbered as the tree's.
-
-        GLASS is scored beside any `methods`. Without `intervals` the corrections are quicker, and have no coverage.
-        """
+    def of(cls, species_tree: SpeciesTree, studies: Studies, methods: Collection[str] = SCORED) -> "Tally":
+        """Score these data sets, whose species are numbered as the tree's. GLASS is scored beside any `methods`."""
         n, names = studies.species, species_tree.names
         truth = from_merges([[list(pair) for pair in species_tree.children[n:]]], np.array([species_tree.heights[n:]]))
-        told, untold = (Analysis(studies, names, size, intervals=intervals) for size in (1.0, None))
+        told, untold = Analysis(studies, names, size=1.0), Analysis(studies, names)
         scaled = np.flatnonzero(np.isfinite(untold.whole.sizes.pooled))
 
         def scored(method: str, batch: Analysis) -> Floats:
             return _quantities(FROM_MINIMA[method](batch, batch.whole), truth)
 
         def untold_of(sets: Ints) -> Analysis:
-            return untold if len(sets) == studies.sets else replace(untold, studies=studies.select(sets))
+            return untold if len(sets) == studies.sets else Analysis(studies.select(sets), names)
 
         glass, kept = scored("glass", told), 0
         wanted = {"glass", *(one_of("methods", method, SCORED) for method in methods)}
@@ -199,7 +194,6 @@ class Tally:
         sites: int | None = None,
         theta: float = 0.01,
         methods: Collection[str] = SCORED,
-        intervals: bool = True,
     ) -> "Tally":
         """Simulate data sets and score them, in memory that does not grow with their number. See `accuracy`."""
         if not isinstance(species_tree, SpeciesTree):
@@ -218,7 +212,7 @@ class Tally:
                 order, gaps = trees.tips, tied(trees.gaps / (theta / 2))
             lengths = np.full(len(genes.heights), tips)
             studies = Studies(n, np.ones(loci), lengths, genes.species[order], gaps, labels=order)
-            return cls.of(species_tree, studies, methods, intervals)
+            return cls.of(species_tree, studies, methods)
 
         return reduce(add, map(batch, range(0, replicates, step)))
 

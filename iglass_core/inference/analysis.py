@@ -37,8 +37,6 @@ class Analysis:
         The step to which lengths were printed, and the error that this left in the heights.
     non_clock
         Whether the user said not to assume a clock.
-    intervals
-        Whether the corrections of minima solve for their intervals, which is half of their work.
     """
 
     studies: Studies
@@ -51,7 +49,6 @@ class Analysis:
     clustering: str = "single"
     given: GivenTree | None = None
     outgroup: Ints | None = None
-    intervals: bool = True
 
     @property
     def level(self) -> bool:

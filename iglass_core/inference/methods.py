@@ -37,11 +37,11 @@ def _glass(analysis: Analysis, minima: Minima) -> Dates:
 
 
 def _pairwise(analysis: Analysis, minima: Minima, approximate: bool) -> Dates:
-    return pairwise.pairwise(minima, analysis.sizes(minima), approximate, analysis.clustering, analysis.intervals)
+    return pairwise.pairwise(minima, analysis.sizes(minima), approximate, analysis.clustering)
 
 
 def _nodewise(analysis: Analysis, minima: Minima) -> Dates:
-    return corrections.nodewise(minima.studies, minima.tree, analysis.sizes(minima), analysis.intervals)
+    return corrections.nodewise(minima.studies, minima.tree, analysis.sizes(minima))
 
 
 FROM_MINIMA: dict[str, MinimaMethod] = {

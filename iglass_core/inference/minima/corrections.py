@@ -29,7 +29,7 @@ def sampled(counts: Ints) -> Floats:
     return certain(np.clip(counts, 1, MAX_LINEAGES)) * (counts > 0)[..., None]
 
 
-def nodewise(studies: Studies, glass: Hierarchy, sizes: Sizes, intervals: bool = True) -> Dates:
+def nodewise(studies: Studies, glass: Hierarchy, sizes: Sizes) -> Dates:
     """Correct each split of the GLASS tree with the lineages of its two whole clades.
 
     Each clade's distribution of lineages is thinned along its branch and convolved with its sister's at their split.
@@ -37,7 +37,7 @@ def nodewise(studies: Studies, glass: Hierarchy, sizes: Sizes, intervals: bool =
     counts, factors, loci = studies.designs
     sets, n = studies.sets, studies.species
     times, exact = np.zeros((sets, 2 * n - 1)), np.ones((sets, 2 * n - 1), dtype=bool)
-    low, high = np.full((2, sets, n - 1), np.nan)
+    low, high = np.empty((2, sets, n - 1))
     whole = exact.copy()  # whether a node's distribution holds all of its lineages
     whole[:, :n] = counts.max(axis=0) <= MAX_LINEAGES
     pmfs: dict[int, Floats] = {}
@@ -60,8 +60,7 @@ def nodewise(studies: Studies, glass: Hierarchy, sizes: Sizes, intervals: bool =
         shared = loci[rows] * (a.pmf.any(axis=-1) & b.pmf.any(axis=-1))
         splits = Splits(glass.heights[rows, split], sizes.branches[own], a, b, shared, factors)
         times[own] = time = splits.estimate()
-        if intervals:
-            low[rows, split], high[rows, split] = splits.interval(sizes.support[own])
+        low[rows, split], high[rows, split] = splits.interval(sizes.support[own])
         whole[own] = whole[rows, left] & whole[rows, right]
         exact[own] = whole[own] & splits.fits_table(time)
         pmf = _joined(a.at(time, factors).pmf, b.at(time, factors).pmf)

@@ -23,7 +23,7 @@ _CELLS_AT_ONCE = 2**18
 _WORTH_A_TABLE = 300  # pairs with the same samples
 
 
-def pairwise(minima: Minima, sizes: Sizes, approximate: bool, clustering: str, intervals: bool = True) -> Dates:
+def pairwise(minima: Minima, sizes: Sizes, approximate: bool, clustering: str) -> Dates:
     """The trees of the pairs' iGLASS times, with the pooled size for all branches.
 
     Where a split's time is that of one pair, as in single linkage and neighbour joining, it has that pair's interval.
@@ -45,7 +45,7 @@ def pairwise(minima: Minima, sizes: Sizes, approximate: bool, clustering: str, i
     exact, most = np.zeros(tree.heights.shape, dtype=bool), studies.designs[0].max(axis=0)
     for rows, part in _pieces(studies, sizes, pairs[:, setting]):
         (at, a, b), own = pairs[:, setting[rows]], split[setting[rows]]
-        if intervals and (clustering in ("single", "nj") or minima.shape is not None):
+        if clustering in ("single", "nj") or minima.shape is not None:
             low[at, own], high[at, own] = part.interval()
         if not approximate:
             exact[at, own] = part.fits_table(times[at, a, b]) & (np.maximum(most[a], most[b]) <= MAX_LINEAGES)

@@ -91,12 +91,6 @@ def test_a_share_of_100_percent_has_a_bar_that_more_data_sets_shorten():
         assert bars["y1"] == pytest.approx(100)
 
 
-def test_the_intervals_are_scored_on_the_same_data_sets_as_the_times():
-    study = design.Design.of(State.at("view=accuracy&sets=40&n_a=2&L=5").settings())
-    (*_, times), (*_, intervals) = (runs.runs(study, {}, quick=quick) for quick in (runs.TIMES, runs.INTERVALS))
-    assert intervals.here.nodewise.overall.mse.value == times.here.nodewise.overall.mse.value
-
-
 def test_scores_stream_in_and_a_moved_point_leaves_the_others_in_place(monkeypatch):
     monkeypatch.setattr(runs, "SECONDS_A_SCENE", 60)
     reached = {}
@@ -128,7 +122,7 @@ def test_the_questions_share_their_simulations_and_a_seed_repeats_them(monkeypat
     assert first.facts["sets"].value == 20
     with monkeypatch.context() as patch:
         patch.delattr(runs, "Tally")
-        for show in ("ratios", "topology"):
+        for show in ("ratios", "topology", "coverage"):
             assert scene_of(f"{address}&show={show}").facts["sets"].value == 20
     runs.cached.clear()
     assert scene_of(address).facts["default_mse"] == first.facts["default_mse"]

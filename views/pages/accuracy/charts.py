@@ -20,7 +20,7 @@ from ...kit.scene import Action, Question, Scene, Table
 from ...kit.sliders import LOCI, N_A
 from ...kit.text import Fact, number
 from .design import AGAINST, CONTROLS, DEFAULTS, GRIDS, MATCHING, NODE, SETS, Design, Point
-from .runs import SECONDS_A_SCENE, TIMES, Run, Scoring, runs
+from .runs import SECONDS_A_SCENE, Run, runs
 
 NAMES = {"glass": "GLASS", "iglass": "the paper's iGLASS", "nodewise": "node-wise iGLASS", "default": "the default"}
 #: Each is thinner than the last, so that all four show where they agree.
@@ -243,16 +243,14 @@ def _completed(scene: Scene, run: Run, settings: Settings, node: int) -> Scene:
     )
 
 
-def question(
-    key: str, name: str, title: str, answer: Callable[[Run, int], Scene], *own: Setting[Any], quick: Scoring = TIMES
-) -> Question:
+def question(key: str, name: str, title: str, answer: Callable[[Run, int], Scene], *own: Setting[Any]) -> Question:
     """A question that `answer` answers from a run and the chosen node (0 for their mean), with its `own` controls."""
 
     def draw(settings: Settings) -> Iterator[Scene]:
         design = Design.of(settings)
         node = min(settings[NODE], len(design.here.tree.names) - 1) if NODE in own else 0
         by_rank = MATCHING in own and settings[MATCHING] == "rank"
-        for run in runs(design, settings.remember("accuracy", None, dict), by_rank, quick):
+        for run in runs(design, settings.remember("accuracy", None, dict), by_rank):
             yield _completed(answer(run, node), run, settings, node)
 
     return Question(key, name, title, draw, "accuracy", (*CONTROLS, *own), DEFAULTS)

@@ -6,7 +6,7 @@ from ...kit import figures as f
 from ...kit.scene import Scene
 from .charts import Measure, by_node, curves, node_table, question, where, with_default
 from .design import NODE
-from .runs import INTERVALS, Run
+from .runs import Run
 
 
 def answer(run: Run, node: int) -> Scene:
@@ -37,4 +37,4 @@ def answer(run: Run, node: int) -> Scene:
     )
 
 
-QUESTION = question("coverage", "Intervals", "Do the 95% intervals hold the truth?", answer, NODE, quick=INTERVALS)
+QUESTION = question("coverage", "Intervals", "Do the 95% intervals hold the truth?", answer, NODE)

@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import pairwise, product
-from typing import NamedTuple
 
 import numpy as np
 
@@ -27,23 +26,16 @@ def _batches(point: Point) -> list[int]:
     return [end - start for start, end in pairwise([*(start for start in starts if start < point.sets), point.sets])]
 
 
-class Scoring(NamedTuple):
-    """The methods that date a batch, and whether they give intervals. All but the default's share their data sets."""
-
-    methods: tuple[str, ...]
-    intervals: bool
-
-
-TIMES, INTERVALS, _DEFAULT = Scoring(SCORED[:-1], False), Scoring(("nodewise",), True), Scoring(("default",), True)
-#: A point without its number of data sets, and how they are scored.
-Key = tuple[Point, Scoring]
+#: A point without its number of data sets, and whether the default method dates them or the quick ones do.
+Key = tuple[Point, bool]
 
 
 @cached
-def _tally(point: Point, scoring: Scoring, place: int, sets: int) -> Tally:
-    entropy = [point.seed, point.loci, point.lineages, place, scoring == _DEFAULT]
+def _tally(point: Point, default: bool, place: int, sets: int) -> Tally:
+    entropy = [point.seed, point.loci, point.lineages, place, default]
     seed = int(np.random.SeedSequence(entropy).generate_state(1)[0])
-    return Tally.simulated(point.tree, point.loci, point.lineages, sets, seed, point.sites, point.theta, *scoring)
+    methods = SCORED[-1:] if default else SCORED[:-1]
+    return Tally.simulated(point.tree, point.loci, point.lineages, sets, seed, point.sites, point.theta, methods)
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,22 +76,19 @@ class Run:
         return self.scores[self.design.here]
 
 
-def _key(point: Point, scoring: Scoring) -> Key:
-    return replace(point, sets=0), scoring
+def _key(point: Point, default: bool) -> Key:
+    return replace(point, sets=0), default
 
 
-def _plan(
-    design: Design, quick: Scoring, seen: Mapping[Key, Pool]
-) -> tuple[dict[Key, Pool], list[tuple[Key, int]], int]:
+def _plan(design: Design, seen: Mapping[Key, Pool]) -> tuple[dict[Key, Pool], list[tuple[Key, int]], int]:
     """The pools to start from, the batches that they lack, and how many of those belong in the first picture.
 
     The first picture has all that was `seen` and is still wanted, and a new batch at the sliders. Then comes a start
     on each point, and then all of them at one pace.
     """
     pools, turns = {}, []
-    for point, scoring in product(sorted(design.points, key=lambda point: point != design.here), (quick, _DEFAULT)):
-        key, default = _key(point, scoring), scoring == _DEFAULT
-        batches = [1] * design.default_sets(point) if default else _batches(point)
+    for point, default in product(sorted(design.points, key=lambda point: point != design.here), (False, True)):
+        key, batches = _key(point, default), [1] * design.default_sets(point) if default else _batches(point)
         pool = seen.get(key) or Pool(key)
         held = sum(own == sets for own, sets in zip(pool.batches, batches, strict=False))
         pools[key] = pool if held == len(pool.batches) else Pool(key)  # those that it held are cached
@@ -111,20 +100,19 @@ def _plan(
     return pools, [(key, sets) for _, key, sets in turns], sum(stage < 0 for (stage, _), _, _ in turns)
 
 
-def runs(design: Design, seen: dict[Key, Pool], by_rank: bool = False, quick: Scoring = TIMES) -> Iterator[Run]:
-    """Ever fuller scores, of the `quick` methods and of the default.
+def runs(design: Design, seen: dict[Key, Pool], by_rank: bool = False) -> Iterator[Run]:
+    """Ever fuller scores.
 
     `seen` has what this visitor has seen, and is kept up to date. So the curves stay in place when a slider moves one
     point or asks for more data sets.
     """
-    pools, steps, ready = _plan(design, quick, seen)
-    for key in [key for key in seen if (key[0], quick) not in pools]:
-        del seen[key]
-    before, here = sum(len(pool.batches) for pool in pools.values()), _key(design.here, quick)
+    pools, steps, ready = _plan(design, seen)
+    before, here = sum(len(pool.batches) for pool in pools.values()), _key(design.here, False)
 
     def run(progress: float | None) -> Run:
+        seen.clear()
         seen.update(pools)
-        return _scored(design, pools, quick, by_rank, progress)
+        return _scored(design, pools, by_rank, progress)
 
     start = shown = time.perf_counter()
     for done, (key, sets) in enumerate(steps, 1):
@@ -136,10 +124,10 @@ def runs(design: Design, seen: dict[Key, Pool], by_rank: bool = False, quick: Sc
     yield run(None)
 
 
-def _scored(design: Design, pools: Mapping[Key, Pool], scoring: Scoring, by_rank: bool, progress: float | None) -> Run:
+def _scored(design: Design, pools: Mapping[Key, Pool], by_rank: bool, progress: float | None) -> Run:
     scores, default_sets = {}, {}
     for point in design.points:
-        quick, slow = pools[_key(point, scoring)], pools[_key(point, _DEFAULT)]
+        quick, slow = pools[_key(point, False)], pools[_key(point, True)]
         if quick.batches:
             default = slow.scores(by_rank) if slow.batches else replace(quick.scores(by_rank), kept=np.nan)
             scores[point] = replace(quick.scores(by_rank), default=default.default, kept=default.kept)
