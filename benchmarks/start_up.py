@@ -19,10 +19,11 @@ def _serve(program: str) -> None:
         urllib.request.build_opener(urllib.request.ProxyHandler({})).open(server.url).read()
 
 
-def _compared(work: str, program: str, run: Callable[[str], object], target: float = 1) -> Row:
+def _compared(work: str, program: str, run: Callable[[str], object], target: float = 1, repeats: int = 7) -> Row:
     """The row for something that `run` does with this version's `python` or `iglass`, and any earlier version's."""
     ours, theirs = sys.executable if program == "python" else driving.IGLASS, earlier(program)
-    return Row(work, seconds(lambda: run(ours)), "earlier version", theirs and seconds(lambda: run(theirs)), target)
+    before = theirs and seconds(lambda: run(theirs), repeats)
+    return Row(work, seconds(lambda: run(ours), repeats), "earlier version", before, target)
 
 
 def measure() -> Iterator[Row]:
@@ -33,9 +34,10 @@ def measure() -> Iterator[Row]:
 
         yield _compared("`import iglass_core`, with Python's start", "python", command("-c", "import iglass_core"))
         yield _compared("`iglass --help`", "iglass", command("--help"))
-        yield _compared("`iglass`, until it has served the page", "iglass", _serve, 2)
-        figure = command("figure", "view=correction", "--overwrite", "-o", "a.svg")
-        yield _compared("`iglass figure` to SVG, whole", "iglass", figure)
+        yield _compared("`iglass`, until it has served the page", "iglass", _serve, 2, repeats=3)
+        for format in ("svg", "pdf", "png"):
+            figure = command("figure", "view=correction", "--overwrite", "-o", f"a.{format}")
+            yield _compared(f"`iglass figure` to {format.upper()}, whole", "iglass", figure)
         result = draw(view="correction")
         for format in ("svg", "pdf", "png", "csv", "py", "html"):
             save = functools.partial(result.save, Path(folder, f"b.{format}"))

@@ -2,9 +2,11 @@
 
 from importlib import import_module
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
 
+TYPE_CHECKING = False  # importing typing would add a tenth to `iglass --help`
 if TYPE_CHECKING:
+    from typing import Any
+
     from ._support.errors import InputError as InputError
     from .coalescent.history import SizeHistory as SizeHistory
     from .coalescent.lineages import lineage_pmf as lineage_pmf
@@ -48,7 +50,7 @@ _MODULES = {
 __all__ = list(_MODULES)
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> "Any":
     if name in _MODULES:
         return getattr(import_module(_MODULES[name], __name__), name)
     if name.isidentifier() and find_spec(f".{name}", __name__):  # a subpackage, as in `iglass_core.reading`

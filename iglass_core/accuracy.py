@@ -206,12 +206,14 @@ class Tally:
         def batch(done: int) -> Tally:
             genes = simulate_gene_trees(species_tree, lineages, loci * min(step, replicates - done), rng)
             if sites is None:
-                order, gaps = (part.ravel() for part in genes.leaf_order())
+                order, gaps = genes.leaf_order()
             else:
                 trees = estimate_gene_trees(genes.gene_trees(), sites, theta, rng)
                 order, gaps = trees.tips, tied(trees.gaps / (theta / 2))
             lengths = np.full(len(genes.heights), tips)
-            studies = Studies(n, np.ones(loci), lengths, genes.species[order], gaps, labels=order)
+            studies = Studies(
+                n, np.ones(loci), lengths, genes.species[order.ravel()], gaps.ravel(), labels=order.ravel()
+            )
             return cls.of(species_tree, studies, methods)
 
         return reduce(add, map(batch, range(0, replicates, step)))

@@ -50,7 +50,7 @@ def estimated_gene_trees(patterns: "coo_array", sets: int) -> Floats:
     """
     from scipy.sparse import coo_array
 
-    telling = _extra_changes().any(axis=1)[patterns.col]
+    telling = _extra_changes().max(axis=1)[patterns.col] > 0
     cells = patterns.row[telling], patterns.col[telling]
     scores = coo_array((patterns.data[telling].astype(np.int16), cells), shape=patterns.shape) @ _extra_changes()
     best = (scores == scores.min(axis=1, keepdims=True)).reshape(-1, sets, scores.shape[1])

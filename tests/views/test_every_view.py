@@ -39,6 +39,18 @@ def check(address):
     return state, computation
 
 
+@pytest.mark.parametrize("address", ["view=accuracy", "view=concatenation&show=recovery"])
+def test_a_methods_lines_and_bars_are_one_series_with_its_markers(address):
+    """The page hides the layers that share a label."""
+    for figure in check(address)[1].scene.figures:
+        keys = [layer for layer in figure.legend if layer.kind == "points"]
+        assert len(keys) >= 3
+        for key in keys:
+            series = [layer for layer in figure.layers if layer.color == key.color]
+            assert {layer.label for layer in series} == {key.label}
+            assert "segments" in {layer.kind for layer in series}
+
+
 @pytest.mark.parametrize("address", ADDRESSES)
 def test_it_opens_as_a_whole_page(address):
     state, computation = check(address)

@@ -5,6 +5,8 @@ import os
 import sys
 from collections.abc import Sequence
 
+from iglass_core._support.errors import InputError
+
 from . import figure_command, infer_command, lesson_command, serve_command
 
 _SUBCOMMANDS = {
@@ -31,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader, such as `head`, has had enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
-    except (ValueError, OSError) as error:
+    except (InputError, OSError) as error:
         print(f"iglass: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:

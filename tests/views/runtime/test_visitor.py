@@ -5,7 +5,7 @@ import pytest
 from iglass.views.api import draw
 from iglass.views.lessons.lesson_files import OWN_FILE
 from iglass.views.pages.trees.inputs import PASTED
-from iglass.views.runtime.visitor import Visitor
+from iglass.views.runtime.visitor import MORE, Visitor
 from iglass_core import SpeciesPair
 from iglass_core._support.checks import InputError
 
@@ -56,6 +56,21 @@ def test_long_work_waits_to_be_asked_for_and_is_dropped_when_a_slider_moves():
 )
 def test_a_message_that_the_page_would_not_send_gets_a_notice(message):
     assert "notice" in opened("view=heatmap").reply(message)["regions"]["notices"]
+
+
+def test_between_two_pictures_of_long_work_only_the_progress_moves(monkeypatch):
+    address = "view=concatenation&show=recovery&L=3000&replicates=10"
+    monkeypatch.setattr(Visitor, "_picture_is_due", lambda _: False)
+    visitor = Visitor()
+    replies = [visitor.reply({"open": address})]
+    while replies[-1]["progress"] is not None:
+        replies.append(visitor.reply(MORE))
+    _, *between, last = replies
+    assert not any(reply["regions"] or any(reply["plots"].values()) for reply in between)
+    shares = [reply["progress"] for reply in between]
+    assert shares == sorted(shares)
+    assert shares[0] < shares[-1]
+    assert draw(address).scene.facts["quartets"].text in last["regions"]["sentence"]
 
 
 def test_the_server_checks_an_uploads_size_itself():

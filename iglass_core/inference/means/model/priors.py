@@ -67,7 +67,7 @@ def _flow_shares(power: int) -> tuple[Floats, Floats]:
     sizes = taus * np.array([[(history.start - 1) / np.log1p(-history.share)] for history in FLOW])  # of that ancestor
     from_now = np.array([[isinstance(history, Migration)] for history in FLOW])  # so its split would be at about 0
     doubt = np.select([taus <= _LONG_FLOW * grid, sizes < _LARGEST_RATIO * grid], [0.0, _DOUBTED * from_now], 1.0)
-    return (taus > grid) * 1.0, (taus > grid) * doubt
+    return np.where(taus > grid, 1.0, 0.0), np.where(taus > grid, doubt, 0.0)
 
 
 def _of_flow(shape: Shape) -> Floats:

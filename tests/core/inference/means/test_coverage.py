@@ -1,4 +1,4 @@
-"""The default's error and coverage on msprime's trees. `benchmarks.method_study` measures the same on more data."""
+"""The default's error and coverage on msprime's trees. `benchmarks.dating.method_study` does so on more data."""
 
 import json
 

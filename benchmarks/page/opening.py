@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from tests import driving
 
-from .common import Row
+from ..common import Row
 from .painting import ANSWERED, EARLIER, PLAIN_APP, new_page, opening, painted, prepared, programs, stop
 
 REPEATS = 5

@@ -1,4 +1,4 @@
-"""`python -m benchmarks.method_study [TABLE...]` prints the accuracy tables of docs/methods.md, on msprime's trees."""
+"""`python -m benchmarks.dating.method_study [TABLE...]` prints the accuracy tables of docs/methods.md."""
 
 import argparse
 import itertools
@@ -168,7 +168,9 @@ TABLES = {
 }
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.method_study", description="Measure the methods.")
+    parser = argparse.ArgumentParser(
+        prog="python -m benchmarks.dating.method_study", description="Measure the methods."
+    )
     parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"any of {', '.join(TABLES)}; all by default")
     parser.add_argument("--seed", type=int, default=2012)
     arguments = parser.parse_args()

@@ -16,7 +16,7 @@ from iglass_core.concatenation.topologies import topologies
 from iglass_core.simulate.alignments import simulate_alignment
 from iglass_core.site_patterns import PATTERNS, pattern_index
 
-from .common import Row, earlier, seconds
+from ..common import Row, earlier, seconds
 
 TREE, THETA = caterpillar(0.03), 0.01
 

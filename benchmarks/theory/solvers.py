@@ -16,7 +16,7 @@ from iglass_core.concatenation.topologies import topologies
 from iglass_core.site_patterns import PATTERNS, pattern_index
 from iglass_core.two_species.grids import corrections
 
-from .common import Row, seconds
+from ..common import Row, seconds
 
 
 def _roots(count: int) -> Row:

@@ -14,7 +14,7 @@ import psutil
 from iglass.views.registry import VIEWS
 from tests import driving
 
-from .common import earlier
+from ..common import earlier
 
 OWN_PEER = str(Path(__file__).with_name("plain_app.py"))
 PLAIN_APP = os.environ.get("IGLASS_PEER_APP", OWN_PEER)

@@ -9,7 +9,7 @@ from iglass_core.simulate.gene_trees import simulate_gene_trees
 from iglass_core.species_tree import SpeciesTree
 from tests import msprime_trees
 
-from .common import Row, seconds
+from ..common import Row, seconds
 
 TREE = SpeciesTree.from_newick(PAPER_TREES["anomalous"])
 #: Lineages, loci and data sets. The fewer the loci, the less msprime has to do for each tree that we must date.

@@ -11,7 +11,7 @@ from iglass.views.pages.bias.regimes import FIGURE_5_LOCI, FIGURE_5_SAMPLES
 from iglass.views.shapes.maps import PAPER_TIMES
 from iglass_core import SpeciesPair
 
-from .common import Row, seconds
+from ..common import Row, seconds
 
 PAPER_REPLICATES = 50_000
 

@@ -24,7 +24,7 @@ from iglass_core.trees import GeneTrees
 from tests import scenarios
 from tests.gene_tree_edits import with_rates
 
-from .common import Row, seconds
+from ..common import Row, seconds
 
 KINDS = ("true", "unequal", "unrooted")
 

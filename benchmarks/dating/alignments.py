@@ -17,8 +17,8 @@ from pathlib import Path
 
 from tests.msprime_alignments import STUDIES, bpp_text, simulate
 
-from .alignments_bpp import effective_sizes, run_bpp
-from .common import Row, seconds
+from ..common import Row, seconds
+from .bpp import effective_sizes, run_bpp
 
 _BURN_IN, _EFFECTIVE = 2_000, 200
 

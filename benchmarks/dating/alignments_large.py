@@ -11,8 +11,8 @@ import psutil
 
 from tests.msprime_alignments import bpp_text, random_study, simulate
 
+from ..common import Row
 from .alignments import command
-from .common import Row
 
 
 def measure() -> Iterator[Row]:

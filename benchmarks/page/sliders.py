@@ -7,7 +7,7 @@ import numpy as np
 
 from tests import driving
 
-from .common import Row
+from ..common import Row
 from .painting import (
     ANSWERED,
     EARLIER,

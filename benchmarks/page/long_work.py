@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tests import driving
 
-from .common import Row
+from ..common import Row
 from .painting import EARLIER, FINISHED, go, new_page, painted, prepared, programs, questions
 
 LONG = 0.5  # seconds: a question that is finished sooner is left to the sliders' benchmark

@@ -12,7 +12,7 @@ import numpy as np
 
 from iglass_core import SpeciesPair
 
-from .common import Row, seconds
+from ..common import Row, seconds
 
 V = np.linspace(0.005, 0.5, 100)
 

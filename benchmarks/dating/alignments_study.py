@@ -1,7 +1,7 @@
 """How well the likelihood dates msprime's alignments. docs/alignments.md has the tables.
 
-python -m benchmarks.alignments_study bpp [DATA_SETS] [--cache FOLDER]
-python -m benchmarks.alignments_study departures [DATA_SETS] [--only WORD]
+python -m benchmarks.dating.alignments_study bpp [DATA_SETS] [--cache FOLDER]
+python -m benchmarks.dating.alignments_study departures [DATA_SETS] [--only WORD]
 """
 
 import argparse
@@ -17,7 +17,7 @@ import iglass_core as ig
 from iglass_core.reading import Upload
 from tests.msprime_alignments import STUDIES, Study, as_alignments, random_study, simulate
 
-from .alignments_bpp import run_bpp
+from .bpp import run_bpp
 
 Loci = list[np.ndarray]
 
@@ -115,7 +115,7 @@ def departures(seeds: range, only: str) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(prog="python -m benchmarks.alignments_study")
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.dating.alignments_study")
     parser.add_argument("table", choices=["bpp", "departures"])
     parser.add_argument("data_sets", nargs="?", type=int, default=30, help="for each row")
     parser.add_argument("--cache", type=Path, help="a folder in which to keep BPP's chains")

@@ -1,0 +1,1 @@
+"""Dating species trees: its speed, and the studies of its accuracy."""

@@ -1,0 +1,1 @@
+"""The page in Chromium, beside plain Panel apps and an earlier version."""

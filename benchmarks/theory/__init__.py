@@ -1,0 +1,1 @@
+"""The exact results and the simulators, beside other programs."""
