@@ -1,7 +1,7 @@
 """Make docs/api.md from the docstrings. With --check, only say whether it is current.
 
-A name is public if `iglass_core` or `iglass.views.api` exports it, or if the manual imports it. So are the types of
-the core that these return, with their attributes and methods.
+A name is public if `iglass_core` or `iglass.views.api` exports it, or if the manual imports it or lists it beside its
+module. So are the types of the core that these return, with their attributes and methods.
 """
 
 import ast
@@ -19,13 +19,14 @@ from pathlib import Path
 DOCS = Path(__file__).parent
 MODULES = ("iglass_core", "iglass.views.api")
 _IMPORT = re.compile(r"^from (iglass_core[\w.]*) import ([\w, ]+)$", re.MULTILINE)
+_ROW = re.compile(r"^\| `(iglass_core\.[\w.]+)` \|(.*)\|$", re.MULTILINE)
 _SECTION = re.compile(r"^(\w[\w ]*)\n-{3,}\n", re.MULTILINE)
 _LISTS = ("Parameters", "Attributes", "Returns", "Yields", "Raises")
 _INTRODUCTION = """# API reference
 
 This page is made from the docstrings by `python3 run.py reference`. What it lists is public, and anything else may
-change between releases. Times are in coalescent units unless a docstring says otherwise. A wrong argument raises a
-`ValueError` or a `TypeError` that names it.
+change between releases. Times are in coalescent units unless a docstring says otherwise. A wrong argument raises an
+`InputError`, which is a `ValueError`, or a `TypeError`. Either one names it.
 """
 
 
@@ -35,6 +36,8 @@ def exported() -> dict[object, str]:
     for page in sorted({*DOCS.glob("*.md"), DOCS.parent / "README.md"} - {DOCS / "architecture.md", DOCS / "api.md"}):
         for module, imported in _IMPORT.findall(page.read_text("utf-8")):
             names += [(module, name.split()[0]) for name in imported.split(",")]
+        for module, words in _ROW.findall(page.read_text("utf-8")):
+            names += [(module, name) for name in re.findall(r"`(\w+)`", words)]
     found: dict[object, str] = {}
     for module, name in names:
         if callable(thing := getattr(importlib.import_module(module), name)):

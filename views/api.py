@@ -10,7 +10,7 @@ from iglass_core._support.steps import finish
 
 from .export import disk, files
 from .export.look import Look
-from .kit.controls import Upload
+from .kit.controls import UploadBox
 from .kit.data import Data
 from .kit.scene import Scene
 from .kit.text import plain
@@ -25,13 +25,13 @@ if TYPE_CHECKING:
 __all__ = ["Data", "Result", "draw", "explore"]
 
 
-def read_settings(link: str, settings: Mapping[str, Any]) -> tuple[State, dict[Upload, list[Path]]]:
+def read_settings(link: str, settings: Mapping[str, Any]) -> tuple[State, dict[UploadBox, list[Path]]]:
     """The state at `link`, changed by `settings`, and the files that they name. No file is read yet."""
     state, uploads = State.at(link), {}
     place = {control.key for control in (VIEW, *GUIDANCE)}  # these say which other settings there are
     problems = state.set((key, str(value)) for key, value in settings.items() if key in place) + guide.settle(state)
     for key, value in settings.items():
-        if isinstance(control := state.controls.get(key.lower()), Upload):
+        if isinstance(control := state.controls.get(key.lower()), UploadBox):
             uploads[control] = list(map(Path, [value] if isinstance(value, str | Path) else value))
         elif key not in place:
             value = value[-1] if isinstance(value, list) and value else value  # as in a link, the last one counts

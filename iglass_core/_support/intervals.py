@@ -8,7 +8,7 @@ Z = 1.959963984540054
 """The standard deviations from the middle of a normal distribution to the end of its 95% interval."""
 
 
-def wilson(share: Floats, trials: Ints) -> tuple[Floats, Floats]:
+def wilson(share: Floats, trials: Floats | Ints) -> tuple[Floats, Floats]:
     """Wilson's 95% interval for a probability. Unlike ± 2 standard errors, it has a width at a `share` of 0 or 1.
 
     >>> np.round(wilson(np.ones(1), np.array([10])), 3).ravel()

@@ -10,10 +10,10 @@ from .._support.cache import cached
 from .._support.checks import Floats, Ints, one_of, real
 from ..site_patterns import BLOCKS, NAMES, PATTERNS, REFINES, TAXA
 from .patterns import MAX_BETA, caterpillar, ewens, pattern_probabilities
-from .topologies import BRANCHES, SHAPES, Clade, Topology, cut_patterns, index_of, topologies, union
+from .topologies import BRANCHES, SHAPES, Clade, UnrootedTree, cut_patterns, index_of, topologies, union
 
 
-def fitch(topology: Topology) -> Ints:
+def fitch(topology: UnrootedTree) -> Ints:
     """The least number of changes that each of the 203 patterns needs on one tree."""
     sets: dict[Clade, Ints] = {(taxon,): 1 << PATTERNS[:, taxon] for taxon in range(TAXA)}
     changes = np.zeros(len(PATTERNS), dtype=np.int64)

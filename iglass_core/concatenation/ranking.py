@@ -42,7 +42,8 @@ class RankedTree:
     index
         Its place in `topologies`.
     lengths
-        The nine fitted lengths in substitutions per site, as `Topology.newick` takes them; None with infinite alleles.
+        The nine fitted lengths in substitutions per site, as `UnrootedTree.newick` takes them. They are None with
+        infinite alleles.
     """
 
     newick: str

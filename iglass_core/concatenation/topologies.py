@@ -27,7 +27,7 @@ BRANCHES: dict[str, tuple[Clade, ...]] = {
 
 
 @dataclass(frozen=True)
-class Topology:
+class UnrootedTree:
     """An unrooted tree: the tree of its `shape`, with taxon ``order[i]`` at tip i.
 
     `joins` lists the pairs of clades that meet, children first, when the tree hangs from its last taxon.
@@ -83,16 +83,16 @@ def _joins(splits: frozenset[Clade]) -> tuple[tuple[Clade, Clade], ...]:
 
 
 @functools.cache
-def _by_splits() -> dict[frozenset[Clade], Topology]:
+def _by_splits() -> dict[frozenset[Clade], UnrootedTree]:
     found = {}
     for shape, order in itertools.product(SHAPES, itertools.permutations(range(TAXA))):
         splits = _splits([order[tip] for tip in clade] for clade in BRANCHES[shape][TAXA:])
         if splits not in found:
-            found[splits] = Topology(shape, order, _joins(splits))
+            found[splits] = UnrootedTree(shape, order, _joins(splits))
     return found
 
 
-def topologies() -> tuple[Topology, ...]:
+def topologies() -> tuple[UnrootedTree, ...]:
     """All 105 trees, the 15 of shape Y first. Every array with a value for each tree is in this order."""
     return tuple(_by_splits().values())
 

@@ -22,7 +22,7 @@ from .studies import Flags, Studies
 from .topology.given import GivenTree
 
 _CLOCK_PRIOR = 0.5
-_BORROWED_SUPPORT = 25  # a size from the mean times counts for no more coalescences than this
+_BORROWED_ESS = 25  # a size from the mean times counts for no more coalescences than this
 
 
 @dataclass(frozen=True, eq=False)
@@ -183,7 +183,7 @@ class Analysis:
             return minima.sizes
         fitted = self.means_on(minima.first_tree).size if self.scaled else np.array([np.nan])
         size = float(np.median(fitted[fitted > 0])) if (fitted > 0).any() else np.nan
-        return Sizes.known(size, minima.studies, support=min(max(self._spare, 1), _BORROWED_SUPPORT))
+        return Sizes.known(size, minima.studies, ess=min(max(self._spare, 1), _BORROWED_ESS))
 
     @property
     def has_minima(self) -> bool:

@@ -8,7 +8,7 @@ from .._support.checks import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Triplets:
+class TripletGenes:
     """One entry per gene.
 
     Attributes
@@ -34,7 +34,7 @@ class Triplets:
 
 def simulate_triplets(
     tau: float, branch: float, genes: int, seed: int, pulse: float = 0.0, pulse_time: float = 0.0
-) -> Triplets:
+) -> TripletGenes:
     """A and B split `tau` ago, and C `branch` before that. The arguments are trusted.
 
     Each gene has its own random numbers, so more genes leave the earlier ones as they were.
@@ -45,4 +45,4 @@ def simulate_triplets(
     deep = meeting > root
     first = np.where(deep, root + (meeting - root) / 3, meeting)  # beyond the root there are three pairs
     topology = np.where(deep, (3 * pair).astype(np.int64), introgressed)
-    return Triplets(topology, first, np.maximum(first, root) - np.log1p(-last), introgressed)
+    return TripletGenes(topology, first, np.maximum(first, root) - np.log1p(-last), introgressed)

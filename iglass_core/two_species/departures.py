@@ -42,7 +42,7 @@ class Departure:
 
 
 @dataclass(frozen=True)
-class Locus:
+class LocusModel:
     """One locus of two species that split `tau` ago. The arguments are trusted."""
 
     n_a: int

@@ -11,7 +11,7 @@ from .._support.cache import cached
 from .._support.checks import Floats, InputError, generator, one_of, real, reals, whole
 from ..simulate.departures import glass_times
 from ..simulate.first_coalescence import overshoots
-from .departures import Departure, Locus
+from .departures import Departure, LocusModel
 from .estimators import ESTIMATORS, OVERSHOOT_METHODS, Designs, Error, Shift, Statistic
 from .overshoot import MAX_SAMPLE, Overshoot
 
@@ -210,7 +210,7 @@ class SpeciesPair:
         for split in np.unique(tau).tolist():
             here = tau.ravel() == split
             for n_a, n_b, loci in _groups(self):
-                logs[here] += loci * Locus(n_a, n_b, self.size_a, self.size_b, split, departure).log_survival(
+                logs[here] += loci * LocusModel(n_a, n_b, self.size_a, self.size_b, split, departure).log_survival(
                     times[here]
                 )
         return _shaped(np.exp(logs), t)

@@ -12,7 +12,7 @@ import numpy as np
 from .._support.cache import cached
 from .._support.checks import Floats, Ints
 from .._support.quadrature import gauss_rule
-from .departures import Departure, Locus
+from .departures import Departure, LocusModel
 from .estimators import Shift
 from .grids import Values, corrections
 
@@ -23,7 +23,7 @@ _BLURRED = 0.02  # rates that vary this much smooth out the sharp rise of the di
 
 
 @dataclass(frozen=True, eq=False)
-class Errors:
+class ErrorCurves:
     """The `bias` and the `root_mse` in coalescent units, each shaped (`ESTIMATORS`, numbers of loci)."""
 
     bias: Floats
@@ -42,7 +42,7 @@ def best(root_mse: Floats) -> Ints:
 class Regime:
     """Studies of loci like `locus`. A sorted `pool` of simulated loci's times stands in where it is not solvable."""
 
-    locus: Locus
+    locus: LocusModel
     pool: Floats | None = None
 
     @property
@@ -50,7 +50,7 @@ class Regime:
         """The largest study that this can speak for."""
         return math.inf if self.pool is None else len(self.pool) // SIMULATED_PER_LOCUS
 
-    def errors(self, loci: Values) -> Errors:
+    def errors(self, loci: Values) -> ErrorCurves:
         """The errors for each number of loci; NaN for GLASS and iGLASS beyond `most_loci`."""
         tau, counts = self.locus.tau, np.array(loci, dtype=np.float64)
         weights = _weights(np.exp(counts[:, None] * self._logs()))
@@ -59,7 +59,7 @@ class Regime:
         mean, variance = _pair_moments(self._pair)
         bias = [*((weights * miss).sum(axis=1) for miss in misses), np.full(len(loci), mean - 1 - tau)]
         mse = [*((weights * miss**2).sum(axis=1) for miss in misses), bias[2] ** 2 + variance / counts]
-        return Errors(np.array(bias), np.sqrt(np.maximum(mse, 0.0)))
+        return ErrorCurves(np.array(bias), np.sqrt(np.maximum(mse, 0.0)))
 
     def best_loci(self, most: int) -> int:
         """The number of loci, up to `most`, at which the root MSE of GLASS is least."""
@@ -89,7 +89,7 @@ class Regime:
         return np.vstack([minima, 1 - np.interp(x, *_mean_distribution(self._pair, loci))])
 
     @property
-    def _pair(self) -> Locus:
+    def _pair(self) -> LocusModel:
         return replace(self.locus, n_a=1, n_b=1)
 
     def _logs(self) -> Floats:
@@ -103,13 +103,13 @@ class Regime:
             return np.log1p(-np.searchsorted(self.pool, t, "right") / len(self.pool))
 
 
-def _within_model(locus: Locus) -> Locus:
+def _within_model(locus: LocusModel) -> LocusModel:
     """The locus without what neither the grid nor the correction depends on, so that these are shared."""
     departure = locus.departure
     return replace(locus, departure=Departure(0, 0, departure.pulse_time, _BLURRED * (departure.rate_cv >= _BLURRED)))
 
 
-def _grid(locus: Locus) -> Floats:
+def _grid(locus: LocusModel) -> Floats:
     return _times(locus.tau, locus.departure.pulse_time, locus.departure.rate_cv >= _BLURRED)
 
 
@@ -141,16 +141,16 @@ def _weights(survival: Floats) -> Floats:
 
 
 @cached
-def _exact_logs(locus: Locus) -> Floats:
+def _exact_logs(locus: LocusModel) -> Floats:
     return locus.log_survival(_grid(locus))
 
 
-def _shift(locus: Locus, loci: Values) -> Shift:
+def _shift(locus: LocusModel, loci: Values) -> Shift:
     return corrections(loci, locus.n_a, locus.n_b, locus.size_a, locus.size_b, "exact")
 
 
 @cached
-def _corrected(locus: Locus, loci: Values) -> Floats:
+def _corrected(locus: LocusModel, loci: Values) -> Floats:
     """The iGLASS estimate (loci, times) that each time of the grid gives: one Newton step from an interpolation."""
     times, shift = _grid(locus), _shift(locus, loci)
     nodes = np.append(0.0, shift.panels.nodes)
@@ -164,7 +164,7 @@ def _corrected(locus: Locus, loci: Values) -> Floats:
 
 
 @cached
-def _pair_moments(pair: Locus) -> tuple[float, float]:
+def _pair_moments(pair: LocusModel) -> tuple[float, float]:
     """The mean and variance of one pair's coalescence time."""
     mean, square = pair.tau + 1, (pair.tau + 1) ** 2 + 1
     if pair.departure.flows:  # take away what the coalescences more recent than the split save
@@ -177,7 +177,7 @@ def _pair_moments(pair: Locus) -> tuple[float, float]:
 
 
 @cached
-def _mean_distribution(pair: Locus, loci: int) -> tuple[Floats, Floats]:
+def _mean_distribution(pair: LocusModel, loci: int) -> tuple[Floats, Floats]:
     """Rising values of the mean-based estimate, and the probability below each.
 
     One pair's time is rounded to a lattice, and the sum over the loci is a power of its Fourier transform.

@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from iglass.views.api import draw
+from iglass.views.runtime.page_files import script
 
 
 def card(tab, name):
@@ -115,6 +116,17 @@ def test_a_plot_may_be_replaced_before_bokeh_has_built_it(visit):
     tab.page.evaluate("release()")
     expect(tab.settle().page.locator(".plot")).to_have_count(4)
     assert tab.problems == []
+
+
+def test_bokehs_document_class_is_reached_through_an_embedded_model(visit):
+    """BokehJS has no public way to it, and every plot is made by its `from_json`."""
+    page = visit("view=lessons").page
+    found = page.evaluate(f"""async () => {{
+      {script("plot").replace("export ", "")}
+      const Document = await findDocumentClass()
+      return [Document.__name__, typeof Document.from_json]
+    }}""")
+    assert found == ["Document", "function"]
 
 
 def test_hovering_names_the_value(visit):

@@ -27,8 +27,9 @@ def dimension(label: str) -> Any:
 
 
 def _holds_values(axis: Axis) -> bool:
-    """Whether a coordinate on this axis is the labelled quantity, and not merely a place among named ticks."""
-    return bool(axis.label) and (axis.log or all(name == number(at, 12) for at, name in (axis.ticks or {}).items()))
+    """Whether a coordinate on this axis is the labelled quantity, and not merely a place at or beside a tick."""
+    numbered = axis.log or all(name == number(at, 12) for at, name in (axis.ticks or {}).items())
+    return bool(axis.label) and numbered and not axis.dodged
 
 
 def _dimensions(figure: Figure) -> tuple[Any, Any]:
@@ -109,7 +110,7 @@ def _matplotlib_style(layer: Layer, ink: Any, zoom: float) -> Options:
 #: For each backend: the module that registers it, its styles, and its own options for the whole plot.
 _BACKENDS: dict[str, tuple[str, Callable[[Layer, Any, float], Options], Options]] = {
     "bokeh": ("holoviews.plotting.bokeh", _bokeh_style, {"width": 720, "height": 450}),
-    "matplotlib": ("holoviews.plotting.mpl", _matplotlib_style, {"aspect": 1.6, "fig_size": 220}),
+    "matplotlib": ("holoviews.plotting.mpl", _matplotlib_style, {"aspect": "auto", "fig_size": 220}),
 }
 
 
@@ -151,7 +152,11 @@ def overlay(figure: Figure, backends: Sequence[str] = tuple(_BACKENDS), zoom: fl
                 shared = {**shared, **bar, "show_legend": False}
             for backend in backends:
                 module, style, own = _BACKENDS[backend]
+                if backend == "matplotlib" and layer.kind != "text" and not layer.listed:
+                    own = {**own, "show_legend": False}  # Bokeh's legend merges a series' layers, and this one cannot
                 importlib.import_module(module)
-                element.opts(backend=backend, **style(layer, ink, zoom), **shared, **own)
+                element.opts(backend=backend, **style(layer, ink, zoom), **(shared | own))
             elements.append(element)
-        return hv.Overlay(elements)
+        whole = hv.Overlay(elements)
+        # The shape is set here, because the option `aspect` is wrong by a factor of ln 10 on a logarithmic axis.
+        return whole.opts(backend="matplotlib", fig_inches=(4, 2.5)) if "matplotlib" in backends else whole

@@ -9,7 +9,7 @@ from pathlib import Path
 from iglass_core._support.cells import safe_cell
 from iglass_core._support.checks import InputError
 
-from ..kit.controls import Upload
+from ..kit.controls import UploadBox
 from ..kit.data import Data
 from ..kit.figures import Figure
 from ..kit.scene import Scene
@@ -63,7 +63,7 @@ def script(state: State, computation: Computation, figure: Figure, note: str = "
     if len(state.view.questions) > 1:
         arguments["show"] = computation.question.key
     for control, value in computation.settings.read.items():
-        arguments[control.key] = [name for name, _ in value] if isinstance(control, Upload) else value
+        arguments[control.key] = [name for name, _ in value] if isinstance(control, UploadBox) else value
     notes = [f"{note} This script runs to the end, so its numbers will differ."] if note else []
     if (pinned := state.pinned()) and pinned.question is computation.question:
         if pinned.has_files:

@@ -150,7 +150,8 @@ def _legend_columns(labels: Sequence[str], letters: float) -> int:
 
 def _compose(figure: Figure, caption: Sequence[str], size: Size, share: float) -> tuple[Canvas, Axes]:
     """The page, with its title, legend, axes and caption. Type and marks have this `share` of their full size."""
-    canvas, points, width = Canvas(size, layout="constrained"), _TYPE * share, size[0] - 0.15
+    dpi = min(_DPI, (_MOST_PIXELS / (size[0] * size[1])) ** 0.5)  # words are measured as they will be drawn
+    canvas, points, width = Canvas(size, dpi, layout="constrained"), _TYPE * share, size[0] - 0.15
     axes = canvas.add_subplot()
     _frame(axes, figure, size, points)
     for order, layer in enumerate(figure.placed(), start=1):
@@ -260,7 +261,6 @@ def picture(
             millimetres = " × ".join(number(25.4 * inches) for inches in size)
             advice = ", or leave out the title and caption" * bool(figure.title)
             raise InputError(f"The figure and its labels do not fit in {millimetres} mm. Choose a larger size{advice}.")
-        dpi = min(_DPI, (_MOST_PIXELS / (size[0] * size[1])) ** 0.5)
         edges = None if exact else drawn.padded(0.15)
-        canvas.savefig(file, format=format, dpi=dpi, metadata=_UNDATED.get(format), bbox_inches=edges)
+        canvas.savefig(file, format=format, dpi="figure", metadata=_UNDATED.get(format), bbox_inches=edges)
     return file.getvalue()

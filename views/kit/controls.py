@@ -136,7 +136,7 @@ class Text(Setting[str]):
 
 
 @dataclass(frozen=True, eq=False)
-class Upload(Setting[Files]):
+class UploadBox(Setting[Files]):
     """Dropped files as (name, content), at most `files` of them and `limit` bytes in all. They stay in memory."""
 
     kind = "upload"

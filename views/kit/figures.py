@@ -66,9 +66,9 @@ class Style:
 class Layer:
     """Marks of one kind, made by the functions below. Coordinates of ±inf stand for the edges of the figure.
 
-    `label` lists the layer in the legend. Layers with one label are one series, and are hidden together. `tips` replace
-    the coordinates as what hovering shows; they are the words of a text layer. `values` are the numbers that the
-    colours of boxes stand for.
+    `label` names the layer's series, which is hidden as a whole. The legend shows its first layer that is `listed`.
+    `tips` replace the coordinates as what hovering shows; they are the words of a text layer. `values` are the numbers
+    that the colours of boxes stand for.
     """
 
     kind: Kind
@@ -78,9 +78,14 @@ class Layer:
     style: Style
     tips: Sequence[str] = ()
     values: Floats | None = None
+    listed: bool = True
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values())))
+
+    def part_of(self, label: str) -> "Layer":
+        """This layer in a series for which another stands in the legend, as error bars are in that of their points."""
+        return replace(self, label=label, listed=False)
 
     def along(self, axis: str) -> Floats:
         """All coordinates on the axis "x" or "y"."""
@@ -167,7 +172,7 @@ class Axis:
 
     `ticks` fixes the places and words of the ticks, and `upright` turns them by a right angle. With no label and no
     ticks the axis is hidden. `lanes` are the baselines of charts that are stacked on one y axis. An
-    `opposite` y axis stands on the right.
+    `opposite` y axis stands on the right. On a `dodged` axis, marks stand beside their values so that all of them show.
     """
 
     label: str = ""
@@ -178,6 +183,7 @@ class Axis:
     upright: bool = False
     lanes: Sequence[float] = ()
     opposite: bool = False
+    dodged: bool = False
 
     @property
     def hidden(self) -> bool:
@@ -263,5 +269,9 @@ class Figure:
 
     @property
     def legend(self) -> list[Layer]:
-        """The topmost drawn layer of each label."""
-        return list({layer.label: layer for layer in self.layers if layer.label and len(layer)}.values())
+        """The first drawn and listed layer of each label."""
+        keys: dict[str, Layer] = {}
+        for layer in self.layers:
+            if layer.label and layer.listed and len(layer):
+                keys.setdefault(layer.label, layer)
+        return list(keys.values())

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 
 from iglass_core._support.checks import InputError
 
-from ..kit.controls import Settings, Upload
+from ..kit.controls import Settings, UploadBox
 from ..kit.prose import prose
 from ..kit.text import ASSETS
 
 FORMAT = 1
 MAX_STEPS = 100
 OWN = "own"
-OWN_FILE = Upload("lesson_file", "Your own lesson", limit=2**17, hint="a text file")
+OWN_FILE = UploadBox("lesson_file", "Your own lesson", limit=2**17, hint="a text file")
 
 _FIELD = re.compile(r"\s*(link|answer|slider|format)\s*:\s*(.*?)\s*$", re.IGNORECASE)
 _HEADING = re.compile(r"\s*(#{1,2})(?!#)\s*(.*?)\s*$")

@@ -149,7 +149,8 @@ def _empty_plot(x: _AxisShape, y: _AxisShape, layers: tuple[_LayerShape, ...], z
     document = Document()
     document.config.notifications = None
     document.add_root(plot)
-    return json.dumps({**document.to_json(deferred=False), "defs": []})  # without the definitions of Panel's models
+    content = {**document.to_json(deferred=False), "defs": []}  # without the definitions of Panel's models
+    return json.dumps(content, separators=(",", ":"))
 
 
 @cached

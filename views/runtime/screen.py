@@ -9,7 +9,7 @@ from typing import Any
 from markupsafe import Markup
 
 from ..kit import text
-from ..kit.controls import Changes, Control, Count, Number, Setting, Settings, Upload
+from ..kit.controls import Changes, Control, Count, Number, Setting, Settings, UploadBox
 from ..kit.prose import prose
 from ..kit.scene import Question, Scene
 from ..kit.sliders import SLIDERS
@@ -50,7 +50,7 @@ def _control(control: Control, state: State, settings: Settings, computation: Co
     if isinstance(control, Setting):
         value = settings[control]
         unread = control not in computation.settings.read and not computation.problem
-        shown |= {"value": control.format(value), "idle": unread and not isinstance(control, Upload)}
+        shown |= {"value": control.format(value), "idle": unread and not isinstance(control, UploadBox)}
         shown["changed"] = control.more and value != control.default
     if isinstance(control, Number | Count):
         units = units_of(state, control)

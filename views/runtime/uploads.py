@@ -16,7 +16,7 @@ from typing import Any
 
 from iglass_core._support.checks import InputError
 
-from ..kit.controls import Files, Upload
+from ..kit.controls import Files, UploadBox
 
 #: The most bytes that all visitors' uploads hold together, in all worker processes, once any gzip has expanded.
 CEILING = 200 * 2**20
@@ -89,7 +89,7 @@ def _expanded_size(content: bytes) -> int:
 class Arrival:
     """One upload of `size` bytes, held in memory. It is refused as soon as it passes a limit."""
 
-    def __init__(self, control: Upload, size: int = 0) -> None:
+    def __init__(self, control: UploadBox, size: int = 0) -> None:
         self.control = control
         self._files: list[tuple[str, io.BytesIO]] = []
         self._bytes = 0

@@ -14,7 +14,7 @@ from ..export.files import figure_file
 from ..export.lesson import lesson_page
 from ..export.offline import offline_page
 from ..export.screens import movable
-from ..kit.controls import Button, Download, Upload
+from ..kit.controls import Button, Download, UploadBox
 from ..kit.scene import Scene
 from ..kit.sliders import SLIDERS
 from ..lessons.lesson_files import OWN_FILE
@@ -200,7 +200,7 @@ class Visitor:
     def _receive(self, key: str, pieces: list[Any], first: bool, last: bool, size: object) -> None:
         control = self.state.controls.get(key.lower())
         arrival, self._arrival = None if first else self._arrival, None
-        if first and isinstance(control, Upload):
+        if first and isinstance(control, UploadBox):
             arrival = Arrival(control, size if isinstance(size, int) else 0)
         if arrival is None or arrival.control is not control:
             raise InputError("The upload was interrupted. Choose the files again.")

@@ -167,7 +167,7 @@ def figure(
             drawn.other_strokes("muted", dated, dash="dotted", width=2),
             _flow_arrows(drawn, table["gene flow"].astype(bool), span),
             f.segments(true[told], y[told] - 2 * shift, true[told], y[told] + 2 * shift, "a", "true date", width=2),
-            f.points(x[dated], y[dated], color, tips=tips[dated].tolist(), size=7),
+            f.points(x[dated], y[dated], color, tips=tips[dated].tolist(), size=7).part_of(METHOD_NAMES[result.method]),
             f.points(x[~dated], y[~dated], "muted", "undated", tips[~dated].tolist(), marker="diamond", size=13),
             f.points(x[ringed], y[ringed], "ink", tips=tips[ringed].tolist(), marker="ring", size=17, width=2),
             _support_labels(result, x / span, drawn, shift, chosen),

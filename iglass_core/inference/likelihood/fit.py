@@ -14,7 +14,7 @@ from . import flow
 from .model.kernel import Kernel
 from .model.parameters import Coordinates, Model
 from .model.phylogeny import Phylogeny
-from .model.triplets import Sample, Triplets, choose_triplets, haploid_sample
+from .model.triplets import SortedLoci, Triplets, choose_triplets, haploid_sample
 from .posterior import NormalLikelihood, draw
 from .recombination import Recombination, measure_recombination
 from .replicates import calibrate
@@ -113,9 +113,9 @@ def fit_likelihood(
     unphased = diploid_species([comparison.bases[locus] for locus in kept], owners, tree.species)
     diploid = unphased & (size_factors[kept, None] > SIZE_FACTORS["mitochondrial"])
 
-    def prepared(at_random: bool) -> tuple[Sample, list[Kernel]]:
+    def prepared(at_random: bool) -> tuple[SortedLoci, list[Kernel]]:
         haploids = haploid_sample(tree, comparison, species, kept, diploid, at_random)
-        sample = Sample(*haploids, rates[kept], size_factors[kept])
+        sample = SortedLoci(*haploids, rates[kept], size_factors[kept])
         return sample, [Kernel(tree, group) for group in choose_triplets(tree, sample, comparison.model, pace)]
 
     sample, kernels = prepared(at_random=True)

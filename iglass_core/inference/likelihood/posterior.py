@@ -16,7 +16,7 @@ _CHAINS, _WARM_UP, _KEPT = 100, 8, 20
 _LEAST_VARIANCE = 0.01  # loci that are all alike have equal scores, which is no proof of precision
 
 
-class Moments:
+class MomentCoordinates:
     """Coordinates (draws, coordinates) as moments, each in the place of the parameter that it replaces.
 
     A split's time is replaced by the mean time at which two lineages from its two sides coalesce, and its size by the
@@ -80,7 +80,7 @@ class NormalLikelihood:
         self, coordinates: Coordinates, point: Floats, score: Floats, sensitivity: Floats, variance: Floats
     ) -> None:
         self.coordinates, self.point = coordinates, point
-        moments = Moments(coordinates, np.tile(point, (len(point), 1)))
+        moments = MomentCoordinates(coordinates, np.tile(point, (len(point), 1)))
         self.centre = moments.values[0]
         self.powers = np.ones(len(point))
         self.powers[coordinates.sizes] = 0.5  # the square root evens out the skew of an estimated scale
@@ -98,7 +98,7 @@ class NormalLikelihood:
 
     def log_posterior(self, points: Floats) -> tuple[Floats, Floats]:
         """The log density at each of `points`, up to a constant, and its gradient."""
-        moments = Moments(self.coordinates, points)
+        moments = MomentCoordinates(self.coordinates, points)
         logs = np.log(moments.values / self.centre)
         scale = (logs @ self.shares)[:, None] * self.scaled
         bent = np.exp(self.powers * (logs - scale))

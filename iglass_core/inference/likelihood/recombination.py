@@ -13,7 +13,7 @@ from ..._support.checks import Floats, Ints
 from ...reading.alignments.data import Bases
 from .model.kernel import Kernel
 from .model.parameters import Model
-from .model.triplets import PAIR, Sample, Triplets
+from .model.triplets import PAIR, SortedLoci, Triplets
 from .sequences.patterns import count_patterns
 
 LEVEL = 0.01
@@ -47,7 +47,7 @@ def _variance_of_mean(rates: Floats) -> Floats:
     return (2 * (1 - apart) * (rho + 18) / (rho**2 + 13 * rho + 18)).mean(axis=1)
 
 
-def measure_recombination(sample: Sample, kernels: list[Kernel], model: Model) -> Recombination:
+def measure_recombination(sample: SortedLoci, kernels: list[Kernel], model: Model) -> Recombination:
     """Compare the parts of each locus in how a triplet's substitutions fall on its branches.
 
     On one gene tree they fall alike in all parts, even if some parts evolve faster than others.

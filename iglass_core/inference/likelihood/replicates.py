@@ -11,14 +11,14 @@ from ...species_tree import SpeciesTree
 from .model.kernel import Kernel
 from .model.parameters import Coordinates, Model
 from .model.phylogeny import Phylogeny
-from .model.triplets import Sample, Triplets
+from .model.triplets import SortedLoci, Triplets
 from .scoring import Evaluation, evaluate
 
 _FEWEST_REPLICATES = 200
 
 
 def calibrate(
-    coordinates: Coordinates, mode: Evaluation, sample: Sample, groups: list[Triplets], tick: Callable[[], None]
+    coordinates: Coordinates, mode: Evaluation, sample: SortedLoci, groups: list[Triplets], tick: Callable[[], None]
 ) -> tuple[Floats, Floats]:
     """The sensitivity and the variance of the composite score.
 
@@ -38,7 +38,7 @@ def calibrate(
     return own * mode.sensitivity + (1 - own) * expected[0], own * variance + (1 - own) * expected[1]
 
 
-def replicate(tree: Phylogeny, model: Model, sample: Sample, groups: list[Triplets], copies: int) -> list[Triplets]:
+def replicate(tree: Phylogeny, model: Model, sample: SortedLoci, groups: list[Triplets], copies: int) -> list[Triplets]:
     """`copies` new loci in place of each real one, with the same triplets. Copy i of locus l is number i × loci + l."""
     loci, rng = len(sample.species), np.random.default_rng(1)
     most = np.max([np.bincount(species, minlength=tree.species) for species in sample.species], axis=0).clip(1)

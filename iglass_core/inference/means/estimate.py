@@ -20,7 +20,7 @@ from .lineage_rates import LineageRates
 from .model.histories import Mixture
 from .model.posterior import Posterior, posteriors
 from .sizes import ancestral_sizes
-from .splits import Split, fitted, with_known_wait, with_room
+from .splits import SplitDate, fitted, with_known_wait, with_room
 
 _UNEVEN = np.array([[0.5], [0.25]])  # of the sizes' range: the error down and up at a branch that all pairs outlast
 
@@ -92,16 +92,16 @@ def _within_species(moments: Moments, sizes: Floats, splits: int) -> tuple[Float
 
 def _splits(
     tree: Hierarchy, moments: Moments, found: dict[int, Posterior], known_waits: Floats | None, smoothed: bool
-) -> list[Split]:
+) -> list[SplitDate]:
     """Each split's date, from the root down. Gene flow that would have begun before the parent's split is given up."""
 
-    def summary(k: int, posterior: Posterior) -> Split:
+    def summary(k: int, posterior: Posterior) -> SplitDate:
         if known_waits is not None and posterior.flow <= 0.5:
             return with_known_wait(moments, k, known_waits[k])
         return fitted(moments, k, posterior, smoothed)
 
     n = tree.order.shape[1]
-    splits = [Split()] * n  # the last stands above the root
+    splits = [SplitDate()] * n  # the last stands above the root
     for k, posterior in reversed(found.items()):
         splits[k] = summary(k, posterior)
         if posterior.rival and not with_room(splits[k], splits[tree.parent[0, n + k]]):

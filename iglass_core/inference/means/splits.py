@@ -19,7 +19,7 @@ _PULL = 2.5  # in mutations: the error that a prior on the gene trees may leave 
 _MOST_PULL = 0.18  # the most that this may be, as a share of the mean time
 
 
-class Split(NamedTuple):
+class SplitDate(NamedTuple):
     """One split's τ and mean wait with their intervals, and the error that τ inherits from the mean time."""
 
     low: float = 0.0
@@ -42,14 +42,14 @@ def _mean_error(moments: Moments, k: int, level: float = 1 - TAIL) -> float:
     return moments.error[k] * stdtrit(moments.loci[k] - 1, level) / ndtri(level)
 
 
-def with_known_wait(moments: Moments, k: int, wait: float) -> Split:
+def with_known_wait(moments: Moments, k: int, wait: float) -> SplitDate:
     """The mean less the wait, with Student's interval."""
     tau, reach = max(moments.mean[k] - wait, 0.0), Z * _mean_error(moments, k)
     dated = tau > 1.281552 * _mean_error(moments, k, 1 - _UNDATED)
-    return Split(max(tau - reach, 0.0), tau, tau + reach, wait, wait, wait, reach / Z, dated)
+    return SplitDate(max(tau - reach, 0.0), tau, tau + reach, wait, wait, wait, reach / Z, dated)
 
 
-def fitted(moments: Moments, k: int, posterior: Posterior, smoothed: bool) -> Split:
+def fitted(moments: Moments, k: int, posterior: Posterior, smoothed: bool) -> SplitDate:
     """The posterior's summary, widened by the error of the mean.
 
     The fit takes the mean as known. That is right for the part of its error that the waits make, since the wait that
@@ -67,9 +67,11 @@ def fitted(moments: Moments, k: int, posterior: Posterior, smoothed: bool) -> Sp
     low = 0.0 if posterior.rival else low
     waits = quantiles(posterior.waits, cell, weights, [TAIL, 0.5, 1 - TAIL]).clip(cell[0] / 10)
     dated = weights[posterior.taus < _ZERO].sum() < _UNDATED
-    return Split._make([*(mean * np.append([low, tau, high], waits)), error * np.sqrt(weights @ noise), dated, flow])
+    return SplitDate._make(
+        [*(mean * np.append([low, tau, high], waits)), error * np.sqrt(weights @ noise), dated, flow]
+    )
 
 
-def with_room(split: Split, parent: Split) -> bool:
+def with_room(split: SplitDate, parent: SplitDate) -> bool:
     """Whether a split with gene flow may be as old as it was dated, given its parent."""
     return not split.tau > (1 + Z * _FLOW_ERROR) * parent.high

@@ -11,7 +11,7 @@ from ...two_species.splits import Side, Splits, capped
 from ..dates import Dates
 from ..hierarchy import Hierarchy
 from ..progress import interruption_point
-from ..studies import Studies
+from ..studies import Flags, Studies
 from .sizes import Sizes, size_interval
 
 _GROUPS_AT_ONCE = 256  # of loci, over the splits of one round
@@ -21,7 +21,7 @@ def uncorrected(tree: Hierarchy, sizes: Sizes) -> Dates:
     """The heights of `tree` as they are, with no intervals. The pooled size is only reported."""
     none, yes = np.full(tree.heights.shape, np.nan), np.ones(tree.heights.shape, dtype=bool)
     size = sizes.pooled[:, None] * yes
-    return Dates(tree, none, none, size, yes, yes, size_interval(size, sizes.pooled_support[:, None]))
+    return Dates(tree, none, none, size, yes, yes, size_interval(size, sizes.pooled_ess[:, None]))
 
 
 def sampled(counts: Ints) -> Floats:
@@ -29,51 +29,63 @@ def sampled(counts: Ints) -> Floats:
     return certain(np.clip(counts, 1, MAX_LINEAGES)) * (counts > 0)[..., None]
 
 
+class _Lineages:
+    """What is known at each node so far, in each data set: its time, and the distribution of its clade's lineages.
+
+    A distribution is `whole` if it has not been capped. It is dropped once every tree has dated the node's parent.
+    """
+
+    def __init__(self, studies: Studies, sizes: Sizes) -> None:
+        (self._counts, _, _), self._sizes, self._species = studies.designs, sizes.branches, studies.species
+        self.times, self.whole = np.zeros(self._sizes.shape), np.ones(self._sizes.shape, dtype=bool)
+        self.whole[:, : self._species] = self._counts.max(axis=0) <= MAX_LINEAGES
+        self._pmfs: dict[int, Floats] = {}
+        self._uses = np.full(self._sizes.shape[1], studies.sets)
+
+    def take(self, rows: Ints, nodes: Ints) -> Side:
+        """The branch above each of these nodes, in the data set of its row."""
+        parts = {
+            node: self._pmfs[node][rows[nodes == node]] if node >= self._species else sampled(self._counts[:, node])
+            for node in set(nodes.tolist())
+        }
+        pmf = np.zeros((len(rows), len(self._counts), max(part.shape[-1] for part in parts.values())))
+        for node, part in parts.items():
+            pmf[nodes == node, :, : part.shape[-1]] = part
+        np.subtract.at(self._uses, nodes, 1)
+        self._pmfs = {node: kept for node, kept in self._pmfs.items() if self._uses[node]}
+        return Side(pmf, self.times[rows, nodes], self._sizes[rows, nodes])
+
+    def put(self, nodes: Ints, times: Floats, pmfs: Floats, whole: Flags) -> None:
+        """Keep what was found at these nodes. The arrays run through all the data sets for one node after another."""
+        self.times[:, nodes] = times.reshape(len(nodes), -1).T
+        self.whole[:, nodes] = (whole & (pmfs[..., MAX_LINEAGES:].sum(axis=(1, 2)) < 1e-9)).reshape(len(nodes), -1).T
+        for node, pmf in zip(nodes.tolist(), np.split(pmfs, len(nodes)), strict=True):
+            self._pmfs[node] = capped(pmf, MAX_LINEAGES).copy()
+
+
 def nodewise(studies: Studies, glass: Hierarchy, sizes: Sizes) -> Dates:
     """Correct each split of the GLASS tree with the lineages of its two whole clades.
 
     Each clade's distribution of lineages is thinned along its branch and convolved with its sister's at their split.
     """
-    counts, factors, loci = studies.designs
-    sets, n = studies.sets, studies.species
-    times, exact = np.zeros((sets, 2 * n - 1)), np.ones((sets, 2 * n - 1), dtype=bool)
-    low, high = np.empty((2, sets, n - 1))
-    whole = exact.copy()  # whether a node's distribution holds all of its lineages
-    whole[:, :n] = counts.max(axis=0) <= MAX_LINEAGES
-    pmfs: dict[int, Floats] = {}
-    uses = np.full(2 * n - 1, sets)  # the trees that have yet to date each node's parent
-
-    def side(rows: Ints, nodes: Ints) -> Side:
-        parts = {
-            node: pmfs[node][rows[nodes == node]] if node >= n else sampled(counts[:, node])
-            for node in set(nodes.tolist())
-        }
-        pmf = np.zeros((len(rows), len(factors), max(part.shape[-1] for part in parts.values())))
-        for node, part in parts.items():
-            pmf[nodes == node, :, : part.shape[-1]] = part
-        return Side(pmf, times[rows, nodes], sizes.branches[rows, nodes])
-
+    (_, factors, loci), sets, n = studies.designs, studies.sets, studies.species
+    lineages, (low, high), exact = _Lineages(studies, sizes), np.empty((2, sets, n - 1)), np.empty((sets, n - 1), bool)
     for together in _rounds(glass, max(_GROUPS_AT_ONCE // (sets * len(factors)), 1)):
         rows, split = np.tile(np.arange(sets), len(together)), together.repeat(sets)
-        own, (left, right) = (rows, n + split), glass.children[rows, split].T
-        a, b = side(rows, left), side(rows, right)
+        left, right = glass.children[rows, split].T
+        a, b = lineages.take(rows, left), lineages.take(rows, right)
         shared = loci[rows] * (a.pmf.any(axis=-1) & b.pmf.any(axis=-1))
-        splits = Splits(glass.heights[rows, split], sizes.branches[own], a, b, shared, factors)
-        times[own] = time = splits.estimate()
-        low[rows, split], high[rows, split] = splits.interval(sizes.support[own])
-        whole[own] = whole[rows, left] & whole[rows, right]
-        exact[own] = whole[own] & splits.fits_table(time)
-        pmf = _joined(a.at(time, factors).pmf, b.at(time, factors).pmf)
-        whole[own] &= pmf[..., MAX_LINEAGES:].sum(axis=(1, 2)) < 1e-9
-        np.subtract.at(uses, np.append(left, right), 1)
-        pmfs = {node: kept for node, kept in pmfs.items() if uses[node]}
-        for node, part in zip((n + together).tolist(), pmf.reshape(len(together), sets, *pmf.shape[1:]), strict=True):
-            pmfs[node] = capped(part, MAX_LINEAGES).copy()
+        splits = Splits(glass.heights[rows, split], sizes.branches[rows, n + split], a, b, shared, factors)
+        time, whole = splits.estimate(), lineages.whole[rows, left] & lineages.whole[rows, right]
+        low[rows, split], high[rows, split] = splits.interval(sizes.ess[rows, n + split])
+        exact[rows, split] = whole & splits.fits_table(time)
+        lineages.put(n + together, time, _joined(a.at(time, factors).pmf, b.at(time, factors).pmf), whole)
         interruption_point()
-    heights = glass.raised(times[:, n:])
-    tree, size, dated = replace(glass, heights=heights), sizes.branches[:, n:], np.ones_like(exact[:, n:])
-    interval = size_interval(size, sizes.support[:, n:])
-    return Dates(tree, low, np.maximum(high, heights), size, exact[:, n:], dated, interval, sizes.branches[:, :n])
+    heights, size = glass.raised(lineages.times[:, n:]), sizes.branches[:, n:]
+    tree, interval = replace(glass, heights=heights), size_interval(size, sizes.ess[:, n:])
+    return Dates(
+        tree, low, np.maximum(high, heights), size, exact, np.ones_like(exact), interval, sizes.branches[:, :n]
+    )
 
 
 def _rounds(trees: Hierarchy, most: int) -> Iterator[Ints]:

@@ -88,7 +88,7 @@ class _Solved:
         shared *= samples[n_a] * samples[n_b] > 0
         glass = studies.least[at, a, b]
         self.first, self.same = distinct_rows(np.column_stack([at, glass, shared]))
-        size, self.support = sizes.pooled[at[self.first]], sizes.pooled_support[at[self.first]]
+        size, self.ess = sizes.pooled[at[self.first]], sizes.pooled_ess[at[self.first]]
         side_a, side_b = (
             Side(np.broadcast_to(pmf, (len(size), *pmf.shape)), np.zeros(len(size)), size)
             for pmf in (sampled(samples[n_a]), sampled(samples[n_b]))
@@ -99,7 +99,7 @@ class _Solved:
         return replace(self.splits, approximate=approximate).estimate()[self.same]
 
     def interval(self) -> tuple[Floats, Floats]:
-        low, high = self.splits.interval(self.support)
+        low, high = self.splits.interval(self.ess)
         return low[self.same], high[self.same]
 
     def fits_table(self, time: Floats) -> Flags:
@@ -110,7 +110,7 @@ def _pieces(studies: Studies, sizes: Sizes, pairs: Ints) -> Iterator[tuple[Ints,
     """`pairs` (3, pairs) in pieces: which pairs each holds, and their corrections."""
     counts, factors, _ = studies.designs
     samples, sample = np.unique(counts.T, return_inverse=True)
-    alike = len(factors) == 1 and samples[-1] <= MAX_SAMPLE and (sizes.pooled_support == EXACT).all()
+    alike = len(factors) == 1 and samples[-1] <= MAX_SAMPLE and (sizes.pooled_ess == EXACT).all()
     if alike and pairs.shape[1] >= _WORTH_A_TABLE * len(samples) ** 2:
         codes = sample[pairs[1], 0] * len(samples) + sample[pairs[2], 0]
         for code in np.unique(codes):

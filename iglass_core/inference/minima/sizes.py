@@ -9,11 +9,11 @@ from ..hierarchy import Hierarchy
 from ..studies import Studies
 
 EXACT = 1e15
-"""The support of a size that is known."""
+"""The effective sample size of a size that is known."""
 #: How alike the branches' rates of coalescence may be, as shapes of a gamma distribution, and the prior of each.
 _SHAPES = np.array([1e4, 12.0, 3.0, 1.0])[:, None, None]
 _PRIOR = np.array([0.6, 0.1, 0.1, 0.2])[:, None, None]
-#: However alike the others are, any one branch may differ: they add no more coalescences than this to its support.
+#: However alike the others are, any one branch may differ: they add no more coalescences than this to its own.
 _BORROWED = 1.0
 
 
@@ -29,28 +29,28 @@ class Risks:
 class Sizes:
     """Lengths of one coalescent unit: `pooled` (sets,) and `branches` (sets, nodes); NaN where the data give none.
 
-    Each has a support, its effective sample size in coalescences: 1 / the variance of its logarithm.
+    Each has an `ess`, its effective sample size in coalescences: 1 / the variance of its logarithm.
     """
 
     pooled: Floats
-    pooled_support: Floats
+    pooled_ess: Floats
     branches: Floats
-    support: Floats
+    ess: Floats
 
     @classmethod
-    def known(cls, size: float, studies: Studies, support: float = EXACT) -> "Sizes":
+    def known(cls, size: float, studies: Studies, ess: float = EXACT) -> "Sizes":
         """One size for every branch, by default without error."""
         branches = np.full((studies.sets, 2 * studies.species - 1), size)
-        supports = np.full(branches.shape, float(support))
-        return cls(branches[:, 0], supports[:, 0], branches, supports)
+        each = np.full(branches.shape, float(ess))
+        return cls(branches[:, 0], each[:, 0], branches, each)
 
 
-def size_interval(size: Floats, support: Floats) -> Floats:
-    """The two ends of the 95% interval of each size, whose inverse is gamma-distributed with the shape `support`."""
+def size_interval(size: Floats, ess: Floats) -> Floats:
+    """The two ends of the 95% interval of each size, whose inverse is gamma-distributed with the shape `ess`."""
     from scipy.special import gammaincinv
 
-    shape = support.clip(0.5, 1e9)
-    return np.array([size * np.where(support < EXACT, shape / gammaincinv(shape, p), 1.0) for p in (0.975, 0.025)])
+    shape = ess.clip(0.5, 1e9)
+    return np.array([size * np.where(ess < EXACT, shape / gammaincinv(shape, p), 1.0) for p in (0.975, 0.025)])
 
 
 def risks(studies: Studies, tree: Hierarchy) -> Risks:
@@ -118,5 +118,5 @@ def estimate_sizes(risk: Risks) -> Sizes:
     spread = 1 / shape + (_SHAPES / shape) ** 2 / information + (logs - (posterior * logs).sum(axis=0)) ** 2
     pooled[~known] = np.nan
     branches = pooled[:, None] * (posterior * sizes).sum(axis=0)
-    support = np.minimum(1 / (posterior * spread).sum(axis=0), merges + _BORROWED)
-    return Sizes(pooled, merges.sum(axis=1, dtype=np.float64), branches, support)
+    ess = np.minimum(1 / (posterior * spread).sum(axis=0), merges + _BORROWED)
+    return Sizes(pooled, merges.sum(axis=1, dtype=np.float64), branches, ess)

@@ -3,14 +3,14 @@ import pytest
 from scipy import integrate, stats
 
 from iglass_core import SpeciesPair
-from iglass_core.two_species.departures import Departure, Locus
+from iglass_core.two_species.departures import Departure, LocusModel
 from iglass_core.two_species.robustness import Regime
 
 DEPARTURES = [{"migration": 0.05}, {"pulse": 0.1, "pulse_time": 0.5}, {"rate_cv": 0.3}, {"rate_cv": 0.02}]
 
 
 def regime(tau=2.0, n=(3, 2), **departure):
-    return Regime(Locus(*n, 0.5, 2.0, tau, Departure(**departure)))
+    return Regime(LocusModel(*n, 0.5, 2.0, tau, Departure(**departure)))
 
 
 @pytest.mark.parametrize("tau", [0.0, 0.1, 10.0])
@@ -71,5 +71,5 @@ def test_a_pool_of_simulated_loci_stands_in_for_the_theory():
 
 
 def test_a_faint_pulse_gives_the_mean_its_tiny_bias():
-    found = Regime(Locus(1, 1, 1.0, 1.0, 2.0, Departure(pulse=1e-6, pulse_time=0.5))).errors((1,))
+    found = Regime(LocusModel(1, 1, 1.0, 1.0, 2.0, Departure(pulse=1e-6, pulse_time=0.5))).errors((1,))
     assert found.bias[2, 0] == pytest.approx(-1e-6 * 1.5, rel=1e-6)

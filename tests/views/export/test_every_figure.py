@@ -61,5 +61,7 @@ def test_holoviews_renders_it_with_its_legend_in_both_backends(address):
         plt.close(canvas)
         assert {item.label.value for each in plot.legend for item in each.items} == labels
         assert {text.get_text() for text in (legend.get_texts() if legend else ())} == labels
+        box = canvas.axes[0].get_position().size * canvas.get_size_inches()
+        assert 1.2 < box[0] / box[1] < 2
         assert (plot.x_range.start, plot.x_range.end) == pytest.approx(figure.span("x"))
         assert canvas.axes[0].get_ylim() == pytest.approx(figure.span("y"))

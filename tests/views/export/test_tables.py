@@ -20,7 +20,7 @@ from iglass_core.concatenation.recovery import simulate_recovery
 from iglass_core.discordance.topologies import gene_tree_probabilities
 from iglass_core.reading import parse_gene_trees
 from iglass_core.simulate.replayable import ReplayableStudies
-from iglass_core.two_species.departures import Departure, Locus
+from iglass_core.two_species.departures import Departure, LocusModel
 from iglass_core.two_species.robustness import Regime
 
 CHECKS = {}
@@ -140,7 +140,7 @@ def _(saved):
 
 def departing(saved, **departure):
     rows = saved("errors", **STUDY, **departure).query("estimator == 'GLASS'")
-    errors = Regime(Locus(3, 2, 1, 1, 0.3, Departure(**departure))).errors(tuple(rows.loci))
+    errors = Regime(LocusModel(3, 2, 1, 1, 0.3, Departure(**departure))).errors(tuple(rows.loci))
     return rows[["bias (generations)", "root MSE (generations)"]].T, 1000 * np.array(
         [errors.bias[0], errors.root_mse[0]]
     )

@@ -11,7 +11,7 @@ import pytest
 
 from iglass.views.kit.text import plain
 from iglass.views.pages.concatenation.lab import BETA
-from iglass.views.pages.concatenation.runs import Run
+from iglass.views.pages.concatenation.runs import Simulation
 from iglass.views.runtime.computation import Computation, finished
 from iglass.views.runtime.state import State
 from iglass.views.runtime.visitor import Visitor
@@ -199,7 +199,7 @@ def test_a_marker_off_the_map_says_so(beta, off):
 
 
 def test_a_run_is_taken_up_where_it_stood():
-    run = Run(iter(range(5)))
+    run = Simulation(iter(range(5)))
     first = iter(run)
     assert [next(first), next(first)] == [0, 1]
     assert list(run) == [1, 2, 3, 4]
@@ -211,7 +211,7 @@ def test_more_genes(beta, concatenated):
     shown = scene(f"show=recovery&beta={beta}&L=10000&replicates=10")
     assert [shown.facts[name].value for name in ("likelihood", "parsimony", "glass")] == [concatenated] * 2 + [100]
     assert shown.facts["quartets"].value >= max(concatenated, 10), "picking at random would give 1%"
-    assert shown.figures[0].layers[-1].columns["y"].tolist() == [concatenated / 100] * 2
+    assert [ring.columns["y"].tolist() for ring in shown.figures[0].layers[-2:]] == [[concatenated / 100]] * 2
 
 
 def test_the_table_of_more_genes_has_the_true_numbers_of_genes():

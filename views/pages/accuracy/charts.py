@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from iglass_core._support.checks import Floats
+from iglass_core._support.checks import Floats, Ints
 from iglass_core._support.intervals import wilson
 from iglass_core.accuracy import Score
 from iglass_core.reading.sources import counted
@@ -40,6 +40,7 @@ _QUANTITIES = {
     "coverage": "intervals that hold the truth (%)",
     "topology": "data sets with the right topology (%)",
 }
+_SHARES = ("topology", "coverage")
 _ERROR = "standard error"
 _NAMED_NODES = 5  # of more, the axis has room only for numbers
 
@@ -70,6 +71,30 @@ class Measure:
         found = score.topology if self.name == "topology" else getattr(score.overall, self.name)
         return self.factor * np.array([found.value, found.error])
 
+    @property
+    def is_share(self) -> bool:
+        return self.name in _SHARES
+
+    def bars(self, values: Floats, errors: Floats, sets: Ints) -> tuple[Floats, Floats]:
+        """Two standard errors either way or, for shares, Wilson's interval.
+
+        A share that is averaged over the nodes counts as that of as many trials as would give its standard error.
+        """
+        if not self.is_share:
+            return values - 2 * errors, values + 2 * errors
+        shares, variances = values / self.factor, (errors / self.factor) ** 2
+        trials = np.divide(shares * (1 - shares), variances, out=np.zeros(len(shares)), where=variances > 1e-12)
+        low, high = wilson(shares, np.maximum(trials, sets))
+        return self.factor * low, self.factor * high
+
+    def in_words(self, values: Floats, errors: Floats, sets: Ints) -> list[str]:
+        """Each value with the reach of its bar."""
+        if self.is_share:
+            reaches = [f"({number(a)} to {number(b)})" for a, b in zip(*self.bars(values, errors, sets), strict=True)]
+        else:
+            reaches = [f"± {number(2 * error, 2)}" for error in errors.tolist()]
+        return ["none" if math.isnan(v) else f"{number(v)} {r}" for v, r in zip(values.tolist(), reaches, strict=True)]
+
     def facts(self, run: Run, unit: str = "") -> dict[str, Fact]:
         """Each value at the sliders, such as "glass_bias", its standard "…_error" and twice that, "…_margin"."""
         found = {}
@@ -81,10 +106,6 @@ class Measure:
         return found
 
 
-def _with_error(value: float, error: float) -> str:
-    return "none" if math.isnan(value) else f"{number(value)} ± {number(2 * error, 2)}"
-
-
 def _marks(
     method: str, x: NDArray[Any], rows: Data, measure: Measure, places: Sequence[str], y: f.Axis
 ) -> list[f.Layer]:
@@ -92,15 +113,13 @@ def _marks(
     color, look, width = _LOOKS[method]
     known = np.flatnonzero(np.isfinite(rows[measure.label]))
     x, value, error = x[known], rows[measure.label][known], rows[_ERROR][known]
-    if measure.name == "topology":
-        low, high = measure.factor * np.array(wilson(value / measure.factor, rows["data sets"][known]))
-        texts = [f"{number(v)} ({number(a)} to {number(b)})" for v, a, b in zip(value, low, high, strict=True)]
-    else:
-        low, high = value - 2 * error, value + 2 * error
-        texts = list(map(_with_error, value.tolist(), error.tolist()))
+    low, high = measure.bars(value, error, rows["data sets"][known])
+    texts = measure.in_words(value, error, rows["data sets"][known])
     tips = [f"{NAMES[method]}, {places[k]}\n{text}" for k, text in zip(known.tolist(), texts, strict=True)]
     return [
-        f.segments(x, np.where(y.log & (low <= 0), -np.inf, low), x, high, color, NAMES[method], width=min(width, 2)),
+        f.segments(x, np.where(y.log & (low <= 0), -np.inf, low), x, high, color, width=min(width, 2)).part_of(
+            NAMES[method]
+        ),
         f.points(x, value, color, NAMES[method], tips, **look),
     ]
 
@@ -121,7 +140,7 @@ def curves(run: Run, name: str, title: str, y: f.Axis, measure: Measure, guide: 
         sets = [_sets(run, point, method) for point in points]
         rows = parts[NAMES[method]] = Data({**study, "data sets": sets, measure.label: value, _ERROR: error})
         color, _, width = _LOOKS[method]
-        layers.append(f.line(rows[label], value, color, NAMES[method], width=width, alpha=min(1, 2 / width)))
+        layers.append(f.line(rows[label], value, color, width=width, alpha=min(1, 2 / width)).part_of(NAMES[method]))
         layers += _marks(method, rows[label], rows, measure, places, y)
     slider, last = LOCI if design.against == "loci" else N_A, design.x(design.points[-1])
 
@@ -157,7 +176,9 @@ def by_node(run: Run, name: str, title: str, y: f.Axis, measure: Measure, guide:
     few = len(nodes) <= _NAMED_NODES
     names = _node_names(run, 48 // len(nodes) + 1) if few else [str(node) for node in nodes]
     ticks = dict(list(zip(nodes.astype(float).tolist(), names, strict=True))[:: 1 + len(nodes) // 13])
-    across = f.Axis(("clade" if few else "node") + ", from the youngest", 0.5, len(nodes) + 0.5, ticks=ticks)
+    across = f.Axis(
+        ("clade" if few else "node") + ", from the youngest", 0.5, len(nodes) + 0.5, ticks=ticks, dodged=True
+    )
 
     def pick(at: float, _: float) -> Changes:
         return {NODE: min(max(round(at), 1), len(nodes))}
@@ -168,14 +189,15 @@ def by_node(run: Run, name: str, title: str, y: f.Axis, measure: Measure, guide:
 
 def node_table(run: Run, measures: dict[str, Measure]) -> Table:
     """Each node's scores at the sliders, under the names of the `measures`."""
-    columns = {
-        f"{words}, {NAMES[method]}": measure.at_each_node(getattr(run.here, method)).T
-        for words, measure in measures.items()
-        for method in measure.methods
-    }
+    columns = {}
+    for words, measure in measures.items():
+        for method in measure.methods:
+            values, errors = measure.at_each_node(getattr(run.here, method))
+            sets = np.full(len(values), _sets(run, run.design.here, method))
+            columns[f"{words}, {NAMES[method]}"] = measure.in_words(values, errors, sets)
     names = [] if run.by_rank else [_node_names(run, 30)]
     rows: list[list[str | float]] = [
-        [k + 1, *(clades[k] for clades in names), height, *(_with_error(*found[k]) for found in columns.values())]
+        [k + 1, *(clades[k] for clades in names), height, *(cells[k] for cells in columns.values())]
         for k, height in enumerate(run.here.heights.tolist())
     ]
     header = [*(["Rank of age"] if run.by_rank else ["Node", "Clade"]), "True time", *columns]
@@ -205,6 +227,8 @@ def _range(counts: Sequence[int]) -> str:
 def _notes(run: Run, settings: Settings, bars: str) -> list[str]:
     here, limited = run.design.here, any(point.sets < settings[SETS] for point in run.design.points)
     kept = f" At the sliders it used the minima in {number(100 * run.here.kept)}% of data sets, and means in the rest."
+    counts = list(run.default_sets.values())
+    dated = f"dates {_range(counts)} per point" if any(counts) else "has not dated any data set yet"
     source = "The gene trees are the true ones."
     if here.sites:
         source = f"The gene trees are UPGMA trees, each from {here.sites:,} sites at θ = {number(here.theta, 6)}."
@@ -212,8 +236,7 @@ def _notes(run: Run, settings: Settings, bars: str) -> list[str]:
         f"{source} {bars}, from {_range([one.replicates for one in run.scores.values()])} "
         f"per point{', since the work has a ceiling' * limited}. The paper's iGLASS is told that every population has "
         "size 1, and the other methods are told nothing.",
-        f"The default of iglass infer is slower, so it dates {_range(list(run.default_sets.values()))} per point."
-        + with_default(run, kept),
+        f"The default of iglass infer is slower, so it {dated}." + with_default(run, kept),
         f"The species tree, in coalescent units: {here.tree.newick()}",
     ]
 
@@ -228,9 +251,7 @@ def _completed(scene: Scene, run: Run, settings: Settings, node: int) -> Scene:
         "default_sets": counted(run.default_sets[here], "data set"),
         "kept": Fact(100 * run.here.kept, "%", "simulated"),
     }
-    bars = (
-        "Bars are 95% Wilson intervals" if scene.figures[0].name == "topology" else "Bars and ± are 2 standard errors"
-    )
+    bars = "Bars are 95% Wilson intervals" if scene.figures[0].name in _SHARES else "Bars and ± are 2 standard errors"
     has_nodes = any(figure.name.startswith("node") for figure in scene.figures)
     return replace(
         scene,

@@ -15,11 +15,8 @@ def answer(run: Run, node: int) -> Scene:
     sentence = (
         "With {study} the data give no population size, and so no interval."
         if math.isnan(facts["nodewise_coverage"].value)
-        else "With {study}, the node-wise intervals hold the true time in {nodewise_coverage} ± "
-        "{nodewise_coverage_margin} of data sets, {where}."
-        + with_default(
-            run, " The default's intervals do so in {default_coverage} ± {default_coverage_margin} of {default_sets}."
-        )
+        else "With {study}, the node-wise intervals hold the true time in {nodewise_coverage} of {sets} data sets, "
+        "{where}." + with_default(run, " The default's intervals do so in {default_coverage} of {default_sets}.")
     )
     axis = f.Axis(covered.label, high=102)
     target = f.segments(-math.inf, [95, 85], math.inf, [95, 85], ["a", "grid"], "95%", width=1.5)  # 85 stays in sight

@@ -9,7 +9,7 @@ from .runs import Run
 
 def answer(run: Run, node: int) -> Scene:
     bias, mse, place = Measure("bias", node), Measure("mse", node), where(run, node)
-    bias_axis, mse_axis = f.Axis("coal. units"), f.Axis("coal. units²", log=True)
+    bias_axis, mse_axis = f.Axis(bias.label), f.Axis(mse.label, log=True)
     zero, none = f.rule(y=0, dash="solid", width=1), f.rule()
     each = "A mark for each method at each clade."
     return Scene(

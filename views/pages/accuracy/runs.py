@@ -39,7 +39,7 @@ def _tally(point: Point, default: bool, place: int, sets: int) -> Tally:
 
 
 @dataclass(frozen=True, eq=False)
-class Pool:
+class Totals:
     """The `total` of the first `batches` that have one `key`."""
 
     key: Key
@@ -47,9 +47,9 @@ class Pool:
     total: Tally | None = None
     _scores: dict[bool, Accuracy] = field(default_factory=dict)
 
-    def grown(self, sets: int) -> "Pool":
+    def grown(self, sets: int) -> "Totals":
         tally = _tally(*self.key, len(self.batches), sets)
-        return Pool(self.key, (*self.batches, sets), self.total + tally if self.total else tally)
+        return Totals(self.key, (*self.batches, sets), self.total + tally if self.total else tally)
 
     def scores(self, by_rank: bool) -> Accuracy:
         assert self.total
@@ -80,7 +80,7 @@ def _key(point: Point, default: bool) -> Key:
     return replace(point, sets=0), default
 
 
-def _plan(design: Design, seen: Mapping[Key, Pool]) -> tuple[dict[Key, Pool], list[tuple[Key, int]], int]:
+def _plan(design: Design, seen: Mapping[Key, Totals]) -> tuple[dict[Key, Totals], list[tuple[Key, int]], int]:
     """The pools to start from, the batches that they lack, and how many of those belong in the first picture.
 
     The first picture has all that was `seen` and is still wanted, and a new batch at the sliders. Then comes a start
@@ -89,9 +89,9 @@ def _plan(design: Design, seen: Mapping[Key, Pool]) -> tuple[dict[Key, Pool], li
     pools, turns = {}, []
     for point, default in product(sorted(design.points, key=lambda point: point != design.here), (False, True)):
         key, batches = _key(point, default), [1] * design.default_sets(point) if default else _batches(point)
-        pool = seen.get(key) or Pool(key)
+        pool = seen.get(key) or Totals(key)
         held = sum(own == sets for own, sets in zip(pool.batches, batches, strict=False))
-        pools[key] = pool if held == len(pool.batches) else Pool(key)  # those that it held are cached
+        pools[key] = pool if held == len(pool.batches) else Totals(key)  # those that it held are cached
         ready = held + (point == design.here and not default)
         for place in range(len(pools[key].batches), len(batches)):
             stage = -1 if place < ready else _SMALL_BATCHES if default else min(place, _SMALL_BATCHES)
@@ -100,7 +100,7 @@ def _plan(design: Design, seen: Mapping[Key, Pool]) -> tuple[dict[Key, Pool], li
     return pools, [(key, sets) for _, key, sets in turns], sum(stage < 0 for (stage, _), _, _ in turns)
 
 
-def runs(design: Design, seen: dict[Key, Pool], by_rank: bool = False) -> Iterator[Run]:
+def runs(design: Design, seen: dict[Key, Totals], by_rank: bool = False) -> Iterator[Run]:
     """Ever fuller scores.
 
     `seen` has what this visitor has seen, and is kept up to date. So the curves stay in place when a slider moves one
@@ -124,7 +124,7 @@ def runs(design: Design, seen: dict[Key, Pool], by_rank: bool = False) -> Iterat
     yield run(None)
 
 
-def _scored(design: Design, pools: Mapping[Key, Pool], by_rank: bool, progress: float | None) -> Run:
+def _scored(design: Design, pools: Mapping[Key, Totals], by_rank: bool, progress: float | None) -> Run:
     scores, default_sets = {}, {}
     for point in design.points:
         quick, slow = pools[_key(point, False)], pools[_key(point, True)]

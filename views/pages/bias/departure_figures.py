@@ -6,7 +6,7 @@ import numpy as np
 
 from iglass_core._support.checks import Floats
 from iglass_core.reading.sources import counted
-from iglass_core.two_species.robustness import Errors, Regime, best
+from iglass_core.two_species.robustness import ErrorCurves, Regime, best
 
 from ...kit import figures as f
 from ...kit.controls import Changes, Number
@@ -46,7 +46,7 @@ def distributions(regime: Regime, loci: int, simulated: Floats, units: Units) ->
     floors, layers = [2.0, 1.0, 0.0], []
     for floor, color, density, bars in zip(floors, COLORS, densities, seen, strict=True):
         scale, filled = 0.85 / max(density.max(), bars.max() / 1.15), np.flatnonzero(bars)
-        label = counted(simulated.shape[1], "simulated study", "simulated studies") if floor == 2 else ""
+        label = counted(simulated.shape[1], "simulated study", "simulated studies")
         layers += [
             f.boxes(coarse[filled], floor, coarse[filled + 1], floor + scale * bars[filled], color, label, alpha=0.35),
             f.band(middles, floor, floor + scale * density * (not simulated.size), color, alpha=0.25),
@@ -68,7 +68,7 @@ def distributions(regime: Regime, loci: int, simulated: Floats, units: Units) ->
     )
 
 
-def against_loci(curves: Errors, loci: int, here: Errors, turning: int | None, units: Units) -> f.Figure:
+def against_loci(curves: ErrorCurves, loci: int, here: ErrorCurves, turning: int | None, units: Units) -> f.Figure:
     """The root MSE at the `LOCUS_COUNTS`, with a line at the number of loci beyond which that of GLASS rises."""
     k, error, turns = units.factor, units.label("root MSE"), [turning] if turning else []
     top = 1.8 * k * np.nanmax(curves.root_mse)

@@ -9,9 +9,9 @@ import numpy as np
 from iglass_core import SpeciesPair
 from iglass_core._support.checks import Floats
 from iglass_core.reading.sources import counted
-from iglass_core.two_species.departures import Departure, Locus
+from iglass_core.two_species.departures import Departure, LocusModel
 from iglass_core.two_species.flow import MAX_SAMPLE
-from iglass_core.two_species.robustness import Errors, Regime, best
+from iglass_core.two_species.robustness import ErrorCurves, Regime, best
 
 from ...kit.controls import Settings
 from ...kit.scene import Action, Scene, Table
@@ -40,7 +40,7 @@ class Words:
     limit: float
 
 
-def _regimes(locus: Locus, size: int, settings: Settings) -> Iterator[Regime]:
+def _regimes(locus: LocusModel, size: int, settings: Settings) -> Iterator[Regime]:
     """The exact regime if there is one, or else regimes from ever more simulated loci, up to `size` of them."""
     if locus.solvable:
         yield Regime(locus)
@@ -53,7 +53,7 @@ def _regimes(locus: Locus, size: int, settings: Settings) -> Iterator[Regime]:
         yield Regime(locus, pool)
 
 
-def _studies(locus: Locus, loci: int, seed: int) -> Iterator[tuple[Floats, float]]:
+def _studies(locus: LocusModel, loci: int, seed: int) -> Iterator[tuple[Floats, float]]:
     """The three estimates (estimators, studies) of ever more simulated studies, with the share done."""
     sizes, options, rng = (locus.size_a, locus.size_b), vars(locus.departure), np.random.default_rng([seed, 1])
     pair, estimates = SpeciesPair(locus.n_a, locus.n_b, loci, *sizes), np.empty((3, 0))
@@ -66,7 +66,7 @@ def _studies(locus: Locus, loci: int, seed: int) -> Iterator[tuple[Floats, float
         yield estimates, (piece + 1) / pieces
 
 
-def _sentence(regime: Regime, here: Errors, turning: int | None, words: Words) -> str:
+def _sentence(regime: Regime, here: ErrorCurves, turning: int | None, words: Words) -> str:
     departure, winner = regime.locus.departure, "The best estimate here is {best}."
     bias = "with {loci} GLASS has a bias of {glass_bias}"
     if not (departure.flows or departure.rate_cv):
@@ -136,7 +136,7 @@ def scenes(
 ) -> Iterator[Scene]:
     """The answer at the sliders, then the rows of the map, then the simulated studies if they are asked for."""
     units, pair, field = Units.of(settings), species_pair(settings), strength.control.key
-    locus = Locus(settings[N_A], settings[N_B], pair.size_a, pair.size_b, settings[TAU], departure)
+    locus = LocusModel(settings[N_A], settings[N_B], pair.size_a, pair.size_b, settings[TAU], departure)
     varied = [replace(locus, departure=replace(departure, **{field: value})) for value in strength.values]
     seed = None if varied[-1].solvable else settings[SEED]
     # The map does not depend on L or on its own control, so it stays in place while those sliders move.

@@ -8,7 +8,7 @@ from iglass_core.simulate.alignments import MAX_SITES, simulate_alignment
 
 from ...kit.controls import Download, Settings
 from ...kit.sliders import LOCI, SEED, THETA
-from .lab import Species, states_of
+from .lab import ChosenTree, states_of
 from .runs import SITES
 
 
@@ -24,7 +24,7 @@ def _zipped(files: dict[str, str]) -> bytes:
 
 
 def _alignment(settings: Settings) -> tuple[str, bytes]:
-    tree, states, genes, sites = Species.of(settings).tree, states_of(settings), settings[LOCI], settings[SITES]
+    tree, states, genes, sites = ChosenTree.of(settings).tree, states_of(settings), settings[LOCI], settings[SITES]
     if states is None:
         raise InputError("An alignment needs an alphabet. Choose from 2 to 20 states in place of infinite alleles.")
     if genes * sites > MAX_SITES:

@@ -18,7 +18,7 @@ from ...kit.sliders import RESEED, SEED, round_up
 from ...kit.text import Fact, number
 from ...shapes.tubes import Tubes
 from ...shapes.unrooted import COLORS
-from .lab import Species
+from .lab import ChosenTree
 
 _GENES, _DRAWN = 4000, 3
 _TIME, _TRUE = "time ago (coalescent units)", "is a clade of the species tree"
@@ -47,7 +47,7 @@ def _shape(clades: Ints) -> str:
 class _Frame:
     """The tubes on a scale from 0 to 1. Recent times are `stretched` where the species tree would be too low to see."""
 
-    def __init__(self, species: Species, oldest: float) -> None:
+    def __init__(self, species: ChosenTree, oldest: float) -> None:
         self.root, self.top, base = species.tree.heights[-1], 1.12 * oldest, species.base
         self.share = max(self.root / self.top, _LEAST_SHARE) if base.heights[-1] else 0.0
         self.stretched = self.root < _LEAST_SHARE * self.top
@@ -110,7 +110,7 @@ def _figure(frame: _Frame, genes: Genealogies, gene: int, data: Data, shape: str
 
 
 def draw(settings: Settings) -> Scene:
-    species = Species.of(settings)
+    species = ChosenTree.of(settings)
     tree = species.tree
     genes = simulate_gene_trees(tree, 1, _GENES, settings[SEED])
     clades, (true,) = _clades(genes.children), _clades(np.array([tree.children[TAXA:]]))

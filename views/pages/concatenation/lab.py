@@ -42,7 +42,7 @@ def states_of(settings: Settings) -> int | None:
 
 
 @dataclass(frozen=True)
-class Species:
+class ChosenTree:
     """The species tree on the controls: `base`, with each branch times the value of the control `factor`."""
 
     base: SpeciesTree
@@ -50,7 +50,7 @@ class Species:
     tree: SpeciesTree
 
     @classmethod
-    def of(cls, settings: Settings) -> "Species":
+    def of(cls, settings: Settings) -> "ChosenTree":
         base, factor = (_read(settings[TREE]), SCALE) if _typed(settings) else (caterpillar(1.0), BETA)
         return cls(base, factor, scaled(base, settings[factor]))
 

@@ -16,7 +16,7 @@ from ...kit.scene import Scene
 from ...kit.sliders import THETA, round_up
 from ...kit.text import Fact, number
 from ...shapes.unrooted import COLORS, Unrooted
-from .lab import Species, methods, ordinal, rank, standing, states_of, tree_columns, tree_points, verdict
+from .lab import ChosenTree, methods, ordinal, rank, standing, states_of, tree_columns, tree_points, verdict
 from .runs import drawn
 
 PICK = Count("pick", "Draw tree", 0, 0, 105, hint="or click one")
@@ -92,7 +92,7 @@ def _sentence(judges: Sequence[str], wrong: bool, tied: int) -> str:
     return f"{answer} Of the 105 trees, the true one ranks {' and '.join(f'{{{m}_rank}} by {m}' for m in judges)}."
 
 
-def _scene(rows: Ranking, species: Species, judges: Sequence[str], pick: int, how: str) -> Scene:
+def _scene(rows: Ranking, species: ChosenTree, judges: Sequence[str], pick: int, how: str) -> Scene:
     true, judge = next(row for row in rows if row.is_true), judges[0]
     winner, rival = true if rank(true, judge) == 1 else rows[0], next(row for row in rows if not row.is_true)
     spare = next(row for row in rows if row not in (true, winner))
@@ -126,7 +126,7 @@ def _scene(rows: Ranking, species: Species, judges: Sequence[str], pick: int, ho
 
 
 def draw(settings: Settings) -> Iterator[Scene]:
-    species, states, pick = Species.of(settings), states_of(settings), settings[PICK]
+    species, states, pick = ChosenTree.of(settings), states_of(settings), settings[PICK]
     rows = yield from drawn(
         rank_in_steps(species.tree, settings[THETA], states),
         lambda early: replace(_scene(early, species, methods(states), pick, "approximate"), progress=0.5),

@@ -15,7 +15,7 @@ from ...kit.data import Columns, Data
 from ...kit.scene import Scene
 from ...kit.sliders import THETA
 from ...kit.text import Fact
-from .lab import METHOD_COLORS, Species, methods, standing, states_of, verdict
+from .lab import METHOD_COLORS, ChosenTree, methods, standing, states_of, verdict
 from .runs import SITES, drawn, simulation, tally_layers, tally_rows
 
 #: Each method's name, marker, and shift along the axis.
@@ -48,25 +48,23 @@ def _figure(tally: Recovery, limits: dict[str, float], sites: int) -> f.Figure:
     ]
     most = int(tally.genes[-1])
     beyond, powers = 2.8 * most, [10**power for power in range(len(str(most)))]
-    places = [beyond * shown[method][2] ** 2 for method in limits]
-    tips = [f"{shown[method][0]}\ninfinitely many genes, exact" for method in limits]
-    colors = [METHOD_COLORS[method] for method in limits]
+    for method in (method for method in shown if method in ("likelihood", "parsimony")):
+        (label, _, nudge), color = shown[method], METHOD_COLORS[method]
+        limit = [limits[method]] if method in limits else []
+        tips = [f"{label}\ninfinitely many genes, exact"] * len(limit)
+        layers.append(f.points(beyond * nudge**2, limit, color, tips=tips, marker="ring", size=13).part_of(label))
     return f.Figure(
         "recovery",
         f"Finding the true tree with genes of {counted(sites, 'site')}",
-        f.Axis("genes", 0.7, 1.6 * beyond, log=True, ticks={**{p: f"{p:,}" for p in powers}, beyond: "∞"}),
+        f.Axis("genes", 0.7, 1.6 * beyond, log=True, ticks={**{p: f"{p:,}" for p in powers}, beyond: "∞"}, dodged=True),
         f.Axis("probability", -0.04, 1.04),
-        [
-            f.rule("edge", x=beyond / 1.6),
-            *layers,
-            f.points(places, list(limits.values()), colors, tips=tips, marker="ring", size=13),
-        ],
+        [f.rule("edge", x=beyond / 1.6), *layers],
         data=Data.join([simulated, exact]),
         alt="The share of simulated data sets in which each method finds the true tree, by the number of genes.",
     )
 
 
-def _scene(tally: Recovery, rows: Ranking, species: Species, states: int | None, sites: int) -> Scene:
+def _scene(tally: Recovery, rows: Ranking, species: ChosenTree, states: int | None, sites: int) -> Scene:
     judges = methods(states)
     facts: dict[str, Fact | str] = {"limit": verdict(rows, judges[0])}
     sentence = "The first data sets are being simulated."
@@ -89,7 +87,7 @@ def _scene(tally: Recovery, rows: Ranking, species: Species, states: int | None,
 
 
 def draw(settings: Settings) -> Iterator[Scene]:
-    species, states, sites = Species.of(settings), states_of(settings), settings[SITES]
+    species, states, sites = ChosenTree.of(settings), states_of(settings), settings[SITES]
     run = simulation(settings, species.tree, states, TREE_METHODS)
     rows = yield from drawn(
         rank_in_steps(species.tree, settings[THETA], states),

@@ -23,48 +23,51 @@ REPLICATES = Count("replicates", "Data sets", 40, 10, 200, whole_stops(10, 200),
 
 
 def drawn(steps: Generator[T, None, R], draw: Callable[[T], Scene]) -> Generator[Scene, None, R]:
-    """A scene for each step, and then the work's own result. A step that repeats the last one repeats its scene."""
-    last: tuple[T, Scene] | None = None
+    """A scene for each step, and then the work's own result.
+
+    Drawing every step would take a tenth of the time, so as the work goes on a scene stands for ever more of them.
+    """
+    start = due = time.perf_counter()
+    shown: tuple[T, Scene] | None = None
     while True:
         try:
             step = next(steps)
         except StopIteration as finished:
+            if shown is not None and step is not shown[0]:
+                yield draw(step)
             return finished.value
-        if last is None or step is not last[0]:
-            last = step, draw(step)
-        yield last[1]
+        if shown is None or (step is not shown[0] and time.perf_counter() >= due):
+            shown, now = (step, draw(step)), time.perf_counter()
+            due = now + min((now - start) / 4, _LONGEST_UNSEEN)
+        yield shown[1]
 
 
-class Run(Generic[T]):
-    """Ever fuller results. Iterating starts from the `latest`, so a redraw takes up the work where it stood.
-
-    It repeats a result for a while, since drawing each one would take a tenth of the time.
-    """
+class Simulation(Generic[T]):
+    """Ever fuller results. Iterating starts from the `latest`, so a redraw takes up the work where it stood."""
 
     def __init__(self, steps: Iterator[T]) -> None:
         self._steps, self.latest = steps, next(steps)
 
     def __iter__(self) -> Generator[T, None, None]:
-        shown, start = self.latest, time.perf_counter()
-        last = start
+        shown = self.latest
         yield shown
-        for step in self._steps:
-            self.latest = step
-            if time.perf_counter() >= last + min((last - start) / 4, _LONGEST_UNSEEN):
-                shown, last = step, time.perf_counter()
+        for shown in self._steps:
+            self.latest = shown
             yield shown
-        if shown is not self.latest:
+        if shown is not self.latest:  # another drawing finished the work
             yield self.latest
 
 
-def simulation(settings: Settings, tree: SpeciesTree, states: int | None, methods: Sequence[str]) -> Run[Recovery]:
+def simulation(
+    settings: Settings, tree: SpeciesTree, states: int | None, methods: Sequence[str]
+) -> Simulation[Recovery]:
     """This visitor's simulated data sets, judged by these methods."""
     inputs = (tree, settings[THETA], settings[LOCI], settings[SITES], states)
     replicates, seed = settings[REPLICATES], settings[SEED]
     return settings.remember(
         f"recovery by {methods}",
         (inputs, replicates, seed),
-        lambda: Run(simulate_recovery(*inputs, replicates=replicates, seed=seed, methods=methods)),
+        lambda: Simulation(simulate_recovery(*inputs, replicates=replicates, seed=seed, methods=methods)),
     )
 
 
@@ -88,7 +91,9 @@ def tally_layers(rows: Data, color: str, label: str, marker: str, nudge: float =
         for genes, share, sets in zip(rows["genes"], probability, rows["data sets"], strict=True)
     ]
     return [
-        f.segments(x, rows["95% interval, low"], x, rows["95% interval, high"], color, label, width=1.5, alpha=0.6),
-        f.line(x, probability, color, label),
+        f.segments(x, rows["95% interval, low"], x, rows["95% interval, high"], color, width=1.5, alpha=0.6).part_of(
+            label
+        ),
+        f.line(x, probability, color).part_of(label),
         f.points(x, probability, color, label, tips, marker=marker, size=10 if marker in ("circle", "square") else 13),
     ]

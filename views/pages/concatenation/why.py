@@ -21,7 +21,7 @@ from ...kit.data import Columns, Data
 from ...kit.scene import Scene
 from ...kit.sliders import THETA
 from ...kit.text import RAISED, Fact, number
-from .lab import METHOD_COLORS, Species, clicked, states_of, tree_columns, tree_points
+from .lab import METHOD_COLORS, ChosenTree, clicked, states_of, tree_columns, tree_points
 from .runs import drawn, simulation, tally_layers, tally_rows
 
 _THETAS = (1e-8, 1e-6, 1e-4, 1e-3, 1e-2, 0.03, 0.1, 0.3, 1.0)
@@ -83,9 +83,9 @@ def _bounds(found: Mapping[float, Sandwich], theta: float) -> f.Figure:
         f.Axis("θ", min(_THETAS) / 2, 2 * THETA.high, log=True, ticks=_powers(range(-8, 1, 2))),
         f.Axis("loss per change", 0, 25, ticks={k: str(k) for k in (0, 10, 20)}),
         [
-            f.band(thetas, np.fmax(low, 0), high, "edge"),
+            f.band(thetas, np.fmax(low, 0), high, "edge").part_of("bounds"),
             f.line([*thetas, np.nan, *thetas], [*low, np.nan, *high], "muted", "bounds", width=1.5),
-            f.segments(thetas, least, thetas, most, METHOD_COLORS["likelihood"], "all 105 trees"),
+            f.segments(thetas, least, thetas, most, METHOD_COLORS["likelihood"]).part_of("all 105 trees"),
             f.points(thetas, mean, METHOD_COLORS["likelihood"], "all 105 trees", tips, size=8),
             f.rule(x=theta),
         ],
@@ -138,7 +138,7 @@ def _sentence(facts: Mapping[str, Fact | str], tally: Recovery) -> str:
 class _Proof:
     """What is known at the sliders' θ, before any simulation."""
 
-    species: Species
+    species: ChosenTree
     theta: float
     trees: Sandwich
     scatter: f.Figure
@@ -146,7 +146,7 @@ class _Proof:
     facts: dict[str, Fact | str]
 
     @classmethod
-    def of(cls, rows: Ranking, species: Species, theta: float, states: int) -> "_Proof":
+    def of(cls, rows: Ranking, species: ChosenTree, theta: float, states: int) -> "_Proof":
         trees, demanded = (
             Sandwich.of(rows, species.tree, theta, states),
             genes_demanded(species.tree, theta, states, _CONFIDENCE),
@@ -180,7 +180,7 @@ class _Proof:
 
 
 def draw(settings: Settings) -> Iterator[Scene]:
-    species, theta, states = Species.of(settings), settings[THETA], states_of(settings) or 4
+    species, theta, states = ChosenTree.of(settings), settings[THETA], states_of(settings) or 4
     opening = "" if states_of(settings) else "The proof needs a finite number of states, so this uses 4. "
     run = simulation(settings, species.tree, states, ())
     others: dict[float, Sandwich] = {}

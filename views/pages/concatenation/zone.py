@@ -14,8 +14,8 @@ from ...kit.controls import Settings
 from ...kit.scene import Scene
 from ...kit.sliders import THETA
 from ...kit.text import Fact, number
-from .lab import BETA, SCALE, Species, methods, standing, states_of, verdict
-from .runs import Run, drawn
+from .lab import BETA, SCALE, ChosenTree, methods, standing, states_of, verdict
+from .runs import Simulation, drawn
 from .zone_figure import ZoneFigures
 
 _THETAS = np.geomspace(THETA.low, THETA.high, 21)
@@ -43,7 +43,7 @@ def _ranges(method: str, found: Sequence[Failure], name: str, facts: dict[str, F
 class _Answer:
     """The verdict at the sliders, and the ranges of failure at their θ that are solved so far."""
 
-    species: Species
+    species: ChosenTree
     judges: Sequence[str]
     here: tuple[float, float]
     rows: Ranking
@@ -85,11 +85,11 @@ class _Answer:
 
 
 def draw(settings: Settings) -> Iterator[Scene]:
-    species, theta, states = Species.of(settings), settings[THETA], states_of(settings)
+    species, theta, states = ChosenTree.of(settings), settings[THETA], states_of(settings)
     base, factor = species.base, species.factor
     row = (SEARCHED[factor], theta, states, base)
     run = settings.remember(
-        "zone", (base, factor, states), lambda: Run(zone_map(_FACTORS[factor], _THETAS, states, base))
+        "zone", (base, factor, states), lambda: Simulation(zone_map(_FACTORS[factor], _THETAS, states, base))
     )
     solved: dict[str, Sequence[Failure]] = settings.remember("edges", (base, factor, theta, states), dict)
 

@@ -127,7 +127,7 @@ class ZoneFigures:
                     f.line(smooth.boundary(m), smooth.thetas, METHOD_COLORS[m], f"{m}'s edge", width=1.5)
                     for m in others
                 ),
-                f.line(smooth.boundary(method), smooth.thetas, METHOD_COLORS[method], width=3.5),
+                f.line(smooth.boundary(method), smooth.thetas, METHOD_COLORS[method], f"{method}'s edge", width=3.5),
                 f.rule(x=anomaly),
                 f.text(anomaly, THETA.high, ["← anomaly zone"] * len(anomaly), anchor="below left"),
                 f.points(

@@ -7,7 +7,7 @@ import numpy as np
 from iglass_core.discordance.power import LEVEL, MAX_GENES, p_value
 from iglass_core.discordance.triplet import Triplet
 from iglass_core.reading.sources import counted
-from iglass_core.simulate.triplets import Triplets, simulate_triplets
+from iglass_core.simulate.triplets import TripletGenes, simulate_triplets
 
 from ...kit import figures as f
 from ...kit.controls import Count, Number, Settings
@@ -25,7 +25,7 @@ SITES = Count("sites", "Sites", 500, 1, 10_000, whole_stops(10, 10_000), hint="p
 _GENES = np.unique(np.geomspace(1, MAX_GENES, 36).round().astype(np.int64))
 
 
-def _shown(genes: Triplets) -> list[int]:
+def _shown(genes: TripletGenes) -> list[int]:
     """Two genes: if there are any, the first that stayed in B and the first that did not."""
     moved = np.flatnonzero(genes.introgressed)[:1].tolist()
     return [*np.flatnonzero(~genes.introgressed)[: 2 - len(moved)].tolist(), *moved]

@@ -8,7 +8,7 @@ from iglass_core._support.checks import Floats, Ints
 from iglass_core.discordance.triplet import TOPOLOGIES
 from iglass_core.reading.sources import counted
 from iglass_core.simulate.gene_trees import Genealogies
-from iglass_core.simulate.triplets import Triplets
+from iglass_core.simulate.triplets import TripletGenes
 from iglass_core.species_tree import SpeciesTree
 
 from ...kit import figures as f
@@ -26,7 +26,7 @@ _MERGES = np.array([[(0, 1), (3, 2)], [(1, 2), (0, 3)], [(0, 2), (3, 1)]])  # fo
 _PITCH = 3.4  # from one gene's tubes to the next
 
 
-def _strokes(tubes: Tubes, genes: Triplets, gene: int, pulse_time: float) -> Floats:
+def _strokes(tubes: Tubes, genes: TripletGenes, gene: int, pulse_time: float) -> Floats:
     """A gene's strokes (x0, y0, x1, y1). An introgressed lineage is laid out as if from C, and then rerouted."""
     moved = genes.introgressed[gene]
     heights = np.array([[genes.first[gene], genes.second[gene]]])
@@ -44,7 +44,7 @@ def _strokes(tubes: Tubes, genes: Triplets, gene: int, pulse_time: float) -> Flo
 
 
 def tubes_figure(
-    tau: float, branch: float, genes: Triplets, shown: Sequence[int], pulse_time: float | None = None
+    tau: float, branch: float, genes: TripletGenes, shown: Sequence[int], pulse_time: float | None = None
 ) -> f.Figure:
     """The genes `shown`, each in its own copy of the species tree."""
     root = tau + branch

@@ -117,12 +117,12 @@ def figure(pair: SpeciesPair, tau: float, estimates: Floats, studies: int, units
     height = 1.3 * max(max(pile.curve.max(), pile.counts.max() / 1.15, *pile.zeros) for pile in piles)
     floors, layers = height * np.arange(len(piles)), []
     for pile, floor, name, color in zip(piles, floors, names, colors, strict=True):
-        curve = f.line(pile.middles, floor + pile.curve, color, "" if floor else _expected(total))
+        curve = f.line(pile.middles, floor + pile.curve, color, _expected(total))
         layers += [pile.bars(floor, name + minus, color), curve]
     lowest, latest = piles[0], np.concatenate([pile.latest for pile in piles])
     tips = [f"{name}{minus}: {number(value, 5)}" for name, value in zip(names, latest, strict=False)]
     layers += [
-        f.segments(lowest.left[0], lowest.zeros, 0, lowest.zeros, "exact"),
+        f.segments(lowest.left[0], lowest.zeros, 0, lowest.zeros, "exact").part_of(_expected(total)),
         f.rule("edge", y=floors, dash="solid", width=1),
         f.rule(x=split, dash="solid", width=1.3),
         f.points(latest, floors[: len(latest)] - 0.025 * height, "ink", "this study", tips, marker="triangle", size=13),

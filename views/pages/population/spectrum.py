@@ -32,8 +32,8 @@ def _spectrum(expected: Floats, seen: Floats, constant: bool) -> f.Figure:
         [
             f.boxes(i - 0.4, 0, i + 0.4, shares["simulated"], "accent", "simulated", tips, 0.35),
             f.line(i[other], shares["exact at a constant size"][other], "muted", "at a constant size", dash="dotted"),
-            f.points(i[marked], shares["exact"][marked], "exact", "exact"),
             f.line(i, shares["exact"], "exact", "exact", width=3),
+            f.points(i[marked], shares["exact"][marked], "exact").part_of("exact"),
         ],
         alt="Most segregating sites have the derived allele in few copies.",
         data=Data.by("values", {how: {copies: i, share: values} for how, values in shares.items()}),
@@ -50,9 +50,12 @@ def _estimates(per_locus: Floats, total: int, theta: float, means: Floats, error
     for (name, color), values, mean, error in zip(_ESTIMATORS, running, means, spreads, strict=True):
         parts[name] = {"loci": loci, estimate: values, "exact mean (per site)": mean, spread: error}
         layers += [
-            f.band(loci[banded], (mean - 2 * error)[banded], (mean + 2 * error)[banded], color, name, 0.1),
-            f.rule(color, name, y=[mean] * (errors is None)),
+            f.band(loci[banded], (mean - 2 * error)[banded], (mean + 2 * error)[banded], color, alpha=0.1).part_of(
+                name
+            ),
+            f.rule(color, y=[mean] * (errors is None)).part_of(name),
             f.line(loci, values, color, name, width=3),
+            f.points(loci[-1], values[-1], color).part_of(name),
         ]
     return f.Figure(
         "estimates",
@@ -62,7 +65,6 @@ def _estimates(per_locus: Floats, total: int, theta: float, means: Floats, error
         [
             *layers,
             f.rule("ink", "true θ" if errors is not None else "θ today", y=theta, dash="solid"),
-            f.points(loci[-1], running[:, -1], [color for _, color in _ESTIMATORS]),
         ],
         alt="Both estimates wander with few loci and settle with many. They settle apart if the size has changed.",
         data=Data.by("estimator", parts),

@@ -84,7 +84,9 @@ def _ancestry_figure(title: str, x: f.Axis, last: int, parts: list[np.ndarray], 
     layers = [
         f.segments(lines[0], lines[1], lines[2], lines[3], "edge", width=1, alpha=0.6),
         f.points(copies[0], copies[1], "edge", size=5),
-        f.segments(traced_lines[0], traced_lines[1], traced_lines[2], traced_lines[3], "exact", sample, width=3),
+        f.segments(traced_lines[0], traced_lines[1], traced_lines[2], traced_lines[3], "exact", width=3).part_of(
+            sample
+        ),
         f.points(traced[0], traced[1], "exact", sample, size=8),
         f.points(ancestor[0], ancestor[1], "accent", "most recent common ancestor", marker="diamond", size=22),
     ]

@@ -17,7 +17,7 @@ from ...kit.scene import Action, Scene
 from ...shapes.split_words import Timeline, clade_name
 from . import examples, inputs
 from .jobs import remembered
-from .summary import Loci, Species, Summary
+from .summary import Loci, SpeciesCounts, Summary
 
 T = TypeVar("T")
 _MOST_OUTGROUPS = 6
@@ -25,7 +25,7 @@ _READING = 0.3  # the share of the progress bar
 
 
 @dataclass(frozen=True)
-class Analysis:
+class Outcome:
     """What was read, and either the `result` or the `refusal`. `fixes` are buttons for what the messages suggest."""
 
     summary: Summary
@@ -105,7 +105,7 @@ def _read(files: tuple[Upload, ...], each_tree: str, one_locus: bool, report: Ca
     return read_gene_trees(files, each_tree=kind, max_bytes=inputs.MAX_BYTES, progress=report)
 
 
-def _analyse(settings: Settings) -> Generator[Scene, None, Analysis]:
+def _analyse(settings: Settings) -> Generator[Scene, None, Outcome]:
     example, files, options = inputs.example_of(settings), inputs.data_files(settings), inputs.infer_options(settings)
     species = inputs.side_file(settings, inputs.MAP, inputs.PASTED_MAP)
     table = inputs.side_file(settings, inputs.TABLE, inputs.PASTED_TABLE)
@@ -130,7 +130,7 @@ def _analyse(settings: Settings) -> Generator[Scene, None, Analysis]:
     outcome: Inference | _Unrooted | None = None
     try:
         found = settings.remember(
-            "species", (data, species, split), lambda: Species.of(data, assign_species(data, species, split))
+            "species", (data, species, split), lambda: SpeciesCounts.of(data, assign_species(data, species, split))
         )
         summary = replace(summary, species=found, notes=summary.notes + found.assignment.notes)
         dating = remembered(
@@ -147,11 +147,11 @@ def _analyse(settings: Settings) -> Generator[Scene, None, Analysis]:
         refusal = str(error)
     fixes = tuple(_fixes(settings, summary, not (species or split), outcome))
     if isinstance(outcome, _Unrooted):
-        return Analysis(summary, example, fixes, refusal=inputs.for_the_page(outcome.message), unrooted=True)
-    return Analysis(summary, example, fixes, outcome, inputs.for_the_page(refusal))
+        return Outcome(summary, example, fixes, refusal=inputs.for_the_page(outcome.message), unrooted=True)
+    return Outcome(summary, example, fixes, outcome, inputs.for_the_page(refusal))
 
 
-def scenes(settings: Settings, answer: Callable[[Analysis, Inference], Scene]) -> Iterator[Scene]:
+def scenes(settings: Settings, answer: Callable[[Outcome, Inference], Scene]) -> Iterator[Scene]:
     """The progress, then the `answer`, or else what was read and why it cannot be dated."""
     analysis = yield from _analyse(settings)
     summary = analysis.summary

@@ -20,7 +20,7 @@ from ...kit.sliders import THETA
 from ...kit.text import Fact, number
 from ...shapes.split_words import METHOD_NAMES, split_name
 from ..concatenation.lab import SCALE, TREE
-from .analysis import CONTROLS, Analysis, scenes
+from .analysis import CONTROLS, Outcome, scenes
 from .inputs import EXAMPLE
 from .sending import QUESTION_KEY, Values, within
 
@@ -34,7 +34,7 @@ _OTHERS: dict[str, tuple[str, str, dict[str, Any]]] = {
 }
 
 
-def _dates(analysis: Analysis, result: Inference) -> Data:
+def _dates(analysis: Outcome, result: Inference) -> Data:
     """A row for each method and split, from the youngest split to the oldest."""
     timeline = analysis.timeline
     order = sorted(range(len(result.nodes)), key=lambda k: (result.nodes[k].time is None, result.nodes[k].time))
@@ -58,7 +58,7 @@ def _own_name(result: Inference) -> str:
     return f"{METHOD_NAMES[result.method]} estimate"
 
 
-def _axis_figure(analysis: Analysis, result: Inference, data: Data) -> f.Figure:
+def _axis_figure(analysis: Outcome, result: Inference, data: Data) -> f.Figure:
     label, own = analysis.timeline.label, data.where("method", _own_name(result))
     shown = np.unique(np.linspace(0, len(own) - 1, min(len(own), _MOST_ROWS)).round().astype(int))
     y, low, high = (
@@ -149,7 +149,7 @@ def _sentence(offsets: dict[str, Fact], pairs: list[BranchPair]) -> str:
     return dates + " The fitted tree has no branches in the anomaly zone."
 
 
-def _to_ranking(analysis: Analysis, result: Inference, typed: str) -> tuple[list[Action], list[str]]:
+def _to_ranking(analysis: Outcome, result: Inference, typed: str) -> tuple[list[Action], list[str]]:
     """The button that opens the tree of six species in the concatenation ranking, or else a note on what it needs."""
     six = {name.strip() for name in typed.split(",") if name.strip()} or set(result.species)
     if len(six) != TAXA:
@@ -166,7 +166,7 @@ def _to_ranking(analysis: Analysis, result: Inference, typed: str) -> tuple[list
     return [Action("Open this tree in the concatenation ranking", changes, view="concatenation")], []
 
 
-def _table(analysis: Analysis, result: Inference, data: Data) -> Table:
+def _table(analysis: Outcome, result: Inference, data: Data) -> Table:
     time, methods = analysis.timeline.label("time"), list(dict.fromkeys(data["method"].tolist()))
     columns = {method: data.where("method", method)[time] for method in methods}
     columns = {method: times for method, times in columns.items() if np.isfinite(times).any()}
@@ -178,7 +178,7 @@ def _table(analysis: Analysis, result: Inference, data: Data) -> Table:
 
 
 def draw(settings: Settings) -> Iterator[Scene]:
-    def answer(analysis: Analysis, result: Inference) -> Scene:
+    def answer(analysis: Outcome, result: Inference) -> Scene:
         data, pairs, offsets = _dates(analysis, result), branch_pairs(result), _offsets(result)
         actions, notes = _to_ranking(analysis, result, settings[SIX] if len(result.species) > TAXA else "")
         if "concatenated" in offsets:

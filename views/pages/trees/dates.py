@@ -18,7 +18,7 @@ from ...kit.text import Fact, number
 from ...shapes import dated_tree
 from ...shapes.dated_tree import MOST_NAMES, NAMES_A_SCREEN
 from ...shapes.split_words import METHOD_NAMES, Timeline, digits, interval_text, rounded, split_name
-from .analysis import CONTROLS, Analysis, scenes
+from .analysis import CONTROLS, Outcome, scenes
 from .inputs import AGES, CALIBRATION, METHOD, NODE
 from .sending import to_sliders
 from .tables import all_splits, one_split
@@ -111,7 +111,7 @@ def _layout(result: Inference, chosen: int | None, spread: bool) -> tuple[list[s
     return [f"tree tree tree {name} {name}" for name in ["."] * start + side + ["."] * (rows - start - 9)], rows / 9
 
 
-def _facts(analysis: Analysis, result: Inference, chosen: int) -> dict[str, Fact | str]:
+def _facts(analysis: Outcome, result: Inference, chosen: int) -> dict[str, Fact | str]:
     node, timeline = result.nodes[chosen], analysis.timeline
     interval = timeline.interval(node)
     (low, high), places = interval or (None, None), digits(interval)
@@ -140,7 +140,7 @@ def draw(settings: Settings) -> Iterator[Scene]:
     wanted, asked = settings[NODE], settings[METHOD] != "auto"
     uncalibrated = settings[AGES] == "calibration" and not settings[CALIBRATION].strip()
 
-    def answer(analysis: Analysis, result: Inference) -> Scene:
+    def answer(analysis: Outcome, result: Inference) -> Scene:
         summary, example, timeline = analysis.summary, analysis.example, analysis.timeline
         chosen = wanted - 1 if 0 < wanted <= len(result.nodes) else _telling(result)
         node = result.nodes[chosen]
@@ -149,7 +149,9 @@ def draw(settings: Settings) -> Iterator[Scene]:
         if np.isfinite(node.times).any():
             figures.append(_spread(result, chosen, timeline, timeline.length(analysis.true_time(node))))
         date = (
-            "cannot be dated" if node.time is None else "is at {time}" + " (95%: {low} to {high})" * bool(node.interval)
+            "cannot be dated"
+            if node.time is None
+            else "is at {time}" + ", with a 95% interval of {low} to {high}" * bool(node.interval)
         )
         layout, screens = _layout(result, chosen if wanted else None, len(figures) > 1)
         send = to_sliders(f"Send split {chosen + 1} to the sliders", result, node, analysis.per_site)

@@ -14,7 +14,7 @@ from ...kit.data import Data
 from ...kit.scene import Action, Cell, Question, Scene, Table
 from ...kit.text import Fact, number
 from ...shapes.split_words import METHOD_NAMES
-from .analysis import CONTROLS, Analysis, scenes
+from .analysis import CONTROLS, Outcome, scenes
 from .inputs import EXAMPLE
 
 _MOST_POINTS = 1000
@@ -66,7 +66,7 @@ def _sentence(result: Inference) -> str:
 
 
 def draw(settings: Settings) -> Iterator[Scene]:
-    def answer(analysis: Analysis, result: Inference) -> Scene:
+    def answer(analysis: Outcome, result: Inference) -> Scene:
         facts: dict[str, Fact | str] = {
             **analysis.summary.facts,
             # Lesson files quote a p-value as {zeros_chance}.

@@ -6,9 +6,9 @@ from typing import Any
 from iglass_core._support.checks import InputError
 from iglass_core.inference import ALIGNMENT_METHODS
 from iglass_core.inference.methods import CLUSTERED
-from iglass_core.reading import Upload as File
+from iglass_core.reading import Upload
 
-from ...kit.controls import Choice, Control, Count, Number, Settings, Switch, Text, Upload
+from ...kit.controls import Choice, Control, Count, Number, Settings, Switch, Text, UploadBox
 from ...kit.sliders import THETA
 from ...shapes.split_words import METHOD_NAMES
 from . import examples
@@ -16,7 +16,7 @@ from . import examples
 #: The most text, once any gzip has expanded.
 MAX_BYTES = 200_000_000
 
-FILES = Upload("files", "Trees or alignments", hint="100 MB", limit=100 * 2**20, files=10_000)
+FILES = UploadBox("files", "Trees or alignments", hint="100 MB", limit=100 * 2**20, files=10_000)
 PASTED = Text("pasted", "Or paste them", hint="then click outside", limit=2_000_000, rows=2, private=True)
 
 
@@ -32,7 +32,7 @@ EXAMPLE = Choice(
     {key: example.name for key, example in examples.EXAMPLES.items()},
     when=lambda settings: not has_own(settings),
 )
-MAP = Upload("map", "Species map", hint="optional", limit=5 * 2**20)
+MAP = UploadBox("map", "Species map", hint="optional", limit=5 * 2**20)
 OUTGROUP = Text("outgroup", "Outgroup", hint="as in A or A,B", limit=100_000, rows=1, private=True)
 AGES = Choice(
     "ages",
@@ -81,13 +81,13 @@ CLUSTERING = Choice(
     when=lambda settings: settings[METHOD] in CLUSTERED,
 )
 
-SPECIES_TREE = Upload(
+SPECIES_TREE = UploadBox(
     "species_tree", "Species tree", hint="your topology, such as ASTRAL's", limit=5 * 2**20, more=True
 )
 PASTED_TREE = Text("pasted_tree", "Species tree, pasted", limit=500_000, rows=2, private=True, more=True)
 PASTED_MAP = Text("pasted_map", "Species map, pasted", limit=500_000, rows=2, private=True, more=True)
 SPLIT = Text("split", "Split labels at", hint="in place of a map", limit=10, rows=1, more=True)
-TABLE = Upload("loci", "Locus table", hint="rates and inheritance", limit=5 * 2**20, more=True)
+TABLE = UploadBox("loci", "Locus table", hint="rates and inheritance", limit=5 * 2**20, more=True)
 PASTED_TABLE = Text("pasted_loci", "Locus table, pasted", limit=500_000, rows=2, private=True, more=True)
 EACH_TREE = Choice(
     "each_tree",
@@ -142,22 +142,22 @@ def example_of(settings: Settings) -> examples.Example | None:
     return None if has_own(settings) else examples.EXAMPLES[settings[EXAMPLE]]
 
 
-def data_files(settings: Settings) -> tuple[File, ...]:
+def data_files(settings: Settings) -> tuple[Upload, ...]:
     """The dropped files and the pasted text together, or else the example."""
     if not has_own(settings):
-        return (File("the example", examples.content(settings[EXAMPLE])),)
-    pasted = [File("pasted text", settings[PASTED])] if settings[PASTED].strip() else []
-    return (*(File(*file) for file in settings[FILES]), *pasted)
+        return (Upload("the example", examples.content(settings[EXAMPLE])),)
+    pasted = [Upload("pasted text", settings[PASTED])] if settings[PASTED].strip() else []
+    return (*(Upload(*file) for file in settings[FILES]), *pasted)
 
 
-def side_file(settings: Settings, dropped: Upload, pasted: Text) -> File | None:
+def side_file(settings: Settings, dropped: UploadBox, pasted: Text) -> Upload | None:
     """The species map, the species tree or the locus table, if one was given."""
     what = dropped.label.lower()
     if not settings[pasted].strip():
-        return File(*settings[dropped][0]) if settings[dropped] else None
+        return Upload(*settings[dropped][0]) if settings[dropped] else None
     if settings[dropped]:
         raise InputError(f"a {what} was both dropped and pasted. Remove one of them.")
-    return File(f"the pasted {what}", settings[pasted])
+    return Upload(f"the pasted {what}", settings[pasted])
 
 
 def infer_options(settings: Settings) -> dict[str, Any]:

@@ -31,14 +31,14 @@ def _range(counts: Ints) -> str:
 
 
 @dataclass(frozen=True)
-class Species:
+class SpeciesCounts:
     """The species of the labels, and the number of loci that have each."""
 
     assignment: Assignment
     loci: Ints
 
     @classmethod
-    def of(cls, data: Loci, assignment: Assignment) -> "Species":
+    def of(cls, data: Loci, assignment: Assignment) -> "SpeciesCounts":
         n, (locus, sizes, tips) = len(assignment.names), _samples(data)
         cells = np.repeat(locus, sizes) * n + assignment.index[tips]
         return cls(assignment, np.bincount(np.unique(cells) % n, minlength=n))
@@ -50,7 +50,7 @@ class Summary:
 
     source: str
     data: Loci
-    species: Species | None = None
+    species: SpeciesCounts | None = None
     notes: tuple[str, ...] = ()
 
     @property

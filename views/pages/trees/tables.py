@@ -9,11 +9,11 @@ from ...kit.scene import Action, Cell, Table
 from ...kit.text import number
 from ...shapes.dated_tree import MOST_NAMES
 from ...shapes.split_words import estimate_text, shares_text, split_name, support_text
-from .analysis import Analysis
+from .analysis import Outcome
 from .inputs import NODE
 
 
-def _columns(analysis: Analysis, result: Inference) -> dict[str, Callable[[Node], str]]:
+def _columns(analysis: Outcome, result: Inference) -> dict[str, Callable[[Node], str]]:
     """The headings, and what stands under each. A column that would be empty is left out."""
     timeline = analysis.timeline
 
@@ -45,7 +45,7 @@ def _columns(analysis: Analysis, result: Inference) -> dict[str, Callable[[Node]
     return {heading: text for heading, text in columns.items() if text}
 
 
-def one_split(analysis: Analysis, result: Inference, split: int) -> Table:
+def one_split(analysis: Outcome, result: Inference, split: int) -> Table:
     """Everything that is known about the split with this index."""
     node = result.nodes[split]
     rows = [(heading, text(node)) for heading, text in _columns(analysis, result).items()]
@@ -56,7 +56,7 @@ def one_split(analysis: Analysis, result: Inference, split: int) -> Table:
     return Table("split", f"Split {split + 1}: {split_name(result, split, 24)}", (), rows)
 
 
-def all_splits(analysis: Analysis, result: Inference, chosen: int) -> Table:
+def all_splits(analysis: Outcome, result: Inference, chosen: int) -> Table:
     """A row for each split, whose button chooses it."""
     columns = _columns(analysis, result)
     rows: list[list[Cell]] = [

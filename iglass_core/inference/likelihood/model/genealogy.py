@@ -14,7 +14,7 @@ from ...._support.checks import Floats, Ints
 from .epochs import TAIL, Epochs
 
 
-class Genealogies(NamedTuple):
+class Coalescences(NamedTuple):
     """Points (sets, points) for the first and second coalescence, with the probability that each stands for.
 
     `concordant` is that of a and b coalescing first, and `discordant` is that of each of the other two orders.
@@ -26,13 +26,13 @@ class Genealogies(NamedTuple):
     discordant: Floats
 
 
-def pair_times(epochs: Epochs, sites: float) -> Genealogies:
+def pair_times(epochs: Epochs, sites: float) -> Coalescences:
     """The coalescence of a with b. The nodes are close enough for a locus of `sites` sites."""
     times, mass, _ = _waiting(epochs.starts, epochs.near, np.zeros((len(epochs.starts), 1)), sites)
-    return Genealogies(times[:, 0], times[:, 0], mass[:, 0], np.zeros_like(mass[:, 0]))
+    return Coalescences(times[:, 0], times[:, 0], mass[:, 0], np.zeros_like(mass[:, 0]))
 
 
-def triplet_times(epochs: Epochs, sites: float) -> Genealogies:
+def triplet_times(epochs: Epochs, sites: float) -> Coalescences:
     """Both coalescences of a, b and c. The nodes are close enough for a locus of `sites` sites."""
     starts, near, far = epochs
     total = near + 2 * far
@@ -46,17 +46,17 @@ def triplet_times(epochs: Epochs, sites: float) -> Genealogies:
     if migrant.any():
         inside = discordant[:, migrant]
         blocks.append(_then(starts, near, first[:, migrant], np.zeros_like(inside), inside, sites))
-    return Genealogies(*(np.hstack(parts) for parts in zip(*blocks, strict=True)))
+    return Coalescences(*(np.hstack(parts) for parts in zip(*blocks, strict=True)))
 
 
 def _then(
     starts: Floats, rates: Floats, first: Floats, concordant: Floats, discordant: Floats, sites: float
-) -> Genealogies:
+) -> Coalescences:
     """Each first coalescence followed by a second at these rates, without the points of negligible probability."""
     second, mass, _ = _waiting(starts, rates, first, sites)
     i, j = np.nonzero((concordant[0] + discordant[0])[:, None] * mass[0] > 1e-8)
     mass = mass[:, i, j]
-    return Genealogies(first[:, i], second[:, i, j], concordant[:, i] * mass, discordant[:, i] * mass)
+    return Coalescences(first[:, i], second[:, i, j], concordant[:, i] * mass, discordant[:, i] * mass)
 
 
 def _waiting(starts: Floats, rates: Floats, since: Floats, sites: float) -> tuple[Floats, Floats, Ints]:

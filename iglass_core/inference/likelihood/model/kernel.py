@@ -13,7 +13,7 @@ import numpy as np
 
 from ...._support.checks import Floats, Ints
 from .epochs import STEP, Chain, epochs_of
-from .genealogy import Genealogies, pair_times, triplet_times
+from .genealogy import Coalescences, pair_times, triplet_times
 from .parameters import Model
 from .phylogeny import Phylogeny
 from .triplets import PAIR, Triplets
@@ -124,13 +124,13 @@ class Kernel:
         slopes *= (found[:, :1] > 0) / likelihood
         return Scores(np.log(likelihood[:, 0], dtype=np.float64), slopes, np.append(columns, 3 * self.tree.nodes))
 
-    def genealogies(self, model: Model, derivatives: bool) -> tuple[Genealogies, Chain]:
+    def genealogies(self, model: Model, derivatives: bool) -> tuple[Coalescences, Chain]:
         """The distribution of the coalescence times, and the way from its changed sets to the model's entries."""
         epochs, chain = epochs_of(self.tree, self.triplets, model, derivatives)
         rule = pair_times if self.triplets.upper == PAIR else triplet_times
         return rule(epochs, self.resolved * self.exposures.max()), chain
 
-    def _tables(self, genealogies: Genealogies) -> tuple[Floats, list[np.ndarray]]:
+    def _tables(self, genealogies: Coalescences) -> tuple[Floats, list[np.ndarray]]:
         """The grid of lengths, and each topology's probabilities and their derivatives (ratios, sets × lengths)."""
         first, second, concordant, discordant = genealogies
         near, _, far = self.exposures

@@ -21,7 +21,7 @@ _MOST_PER_SPECIES = 20
 _PRIME = 104_729
 
 
-class Sample(NamedTuple):
+class SortedLoci(NamedTuple):
     """The haplotypes of each locus, sorted by their species' `places` in the tree, and what is known of the loci."""
 
     bases: list[Bases]
@@ -74,7 +74,7 @@ class _Chosen(NamedTuple):
 def haploid_sample(
     tree: Phylogeny, comparison: Comparison, species: Ints, loci: Ints, unphased: np.ndarray, at_random: bool
 ) -> tuple[list[Bases], list[Ints]]:
-    """The `bases` and `species` of a `Sample` of these loci. `unphased` (loci, species) says which are diploid."""
+    """The `bases` and `species` of a `SortedLoci` of these loci. `unphased` (loci, species) says which are diploid."""
     all_bases, all_species = [], []
     for locus, diploid in zip(loci.tolist(), unphased, strict=True):
         own, seed = species[comparison.members[locus]], comparison.seeds[locus]
@@ -89,7 +89,7 @@ def haploid_sample(
     return all_bases, all_species
 
 
-def choose_triplets(tree: Phylogeny, sample: Sample, model: Substitution, pace: Floats) -> list[Triplets]:
+def choose_triplets(tree: Phylogeny, sample: SortedLoci, model: Substitution, pace: Floats) -> list[Triplets]:
     """A few triplets of each kind from each locus. `pace` is the mean relative rate on the path between two species."""
     chosen = _choose(tree, sample)
     weights = _weights(tree, chosen, len(sample.bases))
@@ -123,7 +123,7 @@ def _kinds(tree: Phylogeny, counts: Ints) -> list[tuple[int, int]]:
     return kinds
 
 
-def _choose(tree: Phylogeny, sample: Sample) -> list[_Chosen]:
+def _choose(tree: Phylogeny, sample: SortedLoci) -> list[_Chosen]:
     """Triplets of each kind, and pairs for a split at the loci where no such triplet has it."""
     own = np.array([np.bincount(species, minlength=tree.species) for species in sample.species])
     below = tree.lineage[: tree.species] > 0

@@ -6,7 +6,7 @@ import pytest
 from iglass_core import SpeciesTree, simulate_gene_trees
 from iglass_core.inference.likelihood.model.parameters import Coordinates, Model
 from iglass_core.inference.likelihood.model.phylogeny import Phylogeny
-from iglass_core.inference.likelihood.posterior import Moments, NormalLikelihood, draw
+from iglass_core.inference.likelihood.posterior import MomentCoordinates, NormalLikelihood, draw
 
 TREE = Phylogeny([[0, 1], [4, 2], [5, 3]])
 MODEL = Model(np.array([0, 0, 0, 0, 1, 1.5, 2.2]), np.array([2, 1, 1, 1, 3, 0.5, 1.0]), np.full(7, 0.2), 0.1)
@@ -19,7 +19,7 @@ def coordinates(known=None):
 def likelihood(free, loci):
     """Each moment has the relative error 1/√loci."""
     point = free.point(MODEL)
-    moments = Moments(free, np.tile(point, (len(point), 1)))
+    moments = MomentCoordinates(free, np.tile(point, (len(point), 1)))
     slopes = loci**0.5 * moments.pulled_back(np.diag(1 / moments.values[0]))
     score = np.random.default_rng(1).normal(size=len(point)) @ slopes
     return NormalLikelihood(free, point, score, slopes.T @ slopes, slopes.T @ slopes)
@@ -30,7 +30,7 @@ def test_the_moments_are_those_of_simulated_pairs():
     tips, gaps = simulate_gene_trees(tree, 1, 40_000).leaf_order()
     ends = np.sort([(tips == 0).argmax(axis=1), (tips == 1).argmax(axis=1)], axis=0)[..., None]
     times = np.where((ends[0] <= np.arange(4)) & (np.arange(4) < ends[1]), gaps, 0).max(axis=1)
-    values = Moments(coordinates(), coordinates().point(MODEL)[None]).values[0]
+    values = MomentCoordinates(coordinates(), coordinates().point(MODEL)[None]).values[0]
     assert values[[0, 4]] == pytest.approx([times.mean(), times.std()], rel=0.02)
 
 
