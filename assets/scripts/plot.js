@@ -5,6 +5,7 @@ import {describeLayer, nameTicks} from "./plot-words.js"
 
 const AXES = ["x", "y"]
 const TICK_MARGINS = {x: 9, y: 5} // the room beside an axis, in multiples of its ticks' font size
+const OUT_OF_SIGHT = 150 // milliseconds that a plot off the screen waits for its numbers, so that those on it come first
 const nextPaint = () => new Promise(requestAnimationFrame)
 
 let documentClass // a promise
@@ -38,6 +39,7 @@ export class Plot {
       this.size = {x: contentRect.width, y: contentRect.height}
       if (this.model) this.showChoices()
     })
+    this.sight = new IntersectionObserver((entries) => (this.unseen = !entries.at(-1).isIntersecting), {rootMargin: "-80px 0px"})
   }
 
   // The numbers go into the models before Bokeh makes their views, so that the plot is laid out and painted once.
@@ -50,7 +52,7 @@ export class Plot {
     this.models = new Map([...plotDocument.all_models].map((model) => [model.name, model]))
     this.listen()
     this.write(this.parts)
-    this.watcher.observe(this.host)
+    for (const observer of [this.watcher, this.sight]) observer.observe(this.host)
     this.views = await Bokeh.embed.add_document_standalone(plotDocument, this.host)
     nextPaint().then(nextPaint).then(() => (this.host.ariaBusy = "false"))
   }
@@ -78,13 +80,26 @@ export class Plot {
     Object.assign(this.parts, parts)
     this.choices.follow(this.parts)
     if (this.host.parentNode !== slot) slot.append(this.host)
-    if (this.model) this.write(parts)
-    else this.embedding ??= this.embed(slot)
+    if (!this.model) this.embedding ??= this.embed(slot)
+    else if (this.waiting) Object.assign(this.waiting, parts)
+    else if (this.unseen && Object.keys(parts).length) this.writeLater(parts)
+    else this.write(parts)
+  }
+
+  writeLater(parts) {
+    this.waiting = parts
+    this.host.ariaBusy = "true"
+    this.timer = setTimeout(() => {
+      this.waiting = null
+      this.write(parts)
+      this.host.ariaBusy = "false"
+    }, OUT_OF_SIGHT)
   }
 
   async remove() {
     this.removed = true
-    this.watcher.disconnect()
+    clearTimeout(this.timer)
+    for (const observer of [this.watcher, this.sight]) observer.disconnect()
     this.host.remove()
     await this.embedding
     this.views?.clear() // or Bokeh would lay the plot out again, at a size of 0

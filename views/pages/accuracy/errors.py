@@ -27,6 +27,7 @@ def answer(run: Run, node: int) -> Scene:
         ],
         tables=[node_table(run, {"Bias": bias, "MSE": mse})],
         layout=["bias mse", "node_bias node_mse"],
+        stacked=True,
     )
 
 
