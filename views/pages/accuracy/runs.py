@@ -12,7 +12,7 @@ from iglass_core.accuracy import SCORED, Accuracy, Tally
 
 from .design import Design, Point
 
-_WORK_A_BATCH = 45_000  # about 25 ms
+_WORK_A_BATCH = 30_000  # about 20 ms
 _WORK_A_SET = 60  # what a data set costs besides its tips
 _SMALL_BATCHES, _WORK_AT_FIRST = 2, 3_000
 SECONDS_A_SCENE = 0.06
