@@ -129,6 +129,15 @@ def test_bokehs_document_class_is_reached_through_an_embedded_model(visit):
     assert found == ["Document", "function"]
 
 
+def test_a_plot_out_of_sight_catches_up_with_the_slider(visit):
+    address = "view=accuracy&tree=typed&newick=(A:3,B:3)&sets=20&against=lineages&n_a=1"
+    moved, fresh = visit(f"{address}&L=2"), visit(f"{address}&L=9")
+    expect(card(moved, "node_bias").locator(".plot")).not_to_be_in_viewport(ratio=0.2)
+    before = picture(moved, "node_bias")
+    moved.type("L", "9")
+    assert before != picture(moved, "node_bias") == picture(fresh, "node_bias")
+
+
 def test_hovering_names_the_value(visit):
     tab = visit().go("heatmap")
     tab.page.mouse.move(*at(tab, "difference", 0.5, 0.5), steps=3)

@@ -71,7 +71,8 @@ def _prepare() -> None:
             time.sleep(0.5)
         Visitor().reply({"open": address})
 
-    for slowest_to_prepare in ("", "view=survival&tau=0&n_a=100&n_b=100", "view=parsimony"):
+    large_tables = (f"view=survival&tau=0&n_a={n}&n_b={n}" for n in (100, 64))
+    for slowest_to_prepare in ("", *large_tables, "view=parsimony"):
         draw(slowest_to_prepare)
     for view in VIEWS.values():
         draw(f"view={view.key}")
