@@ -59,8 +59,8 @@ class Scene:
         The answer in words, with {name} for each of the `facts`. Lessons can quote any of the facts.
     layout
         Rows of names of figures and tables, as in CSS's grid-template-areas: ("big big side", "big big foot").
-        By default the figures stand side by side. The rows share one screen, or `screens` of them if the figures are too
-        dense for one. If `stacked`, each row has a screen to itself.
+        By default the figures stand side by side. The rows share one screen, or `screens` of them if the figures are
+        too dense for one. If `stacked`, each row has a screen to itself.
     notes, hint
         Small print: units in words, what was read, what was left out. The hint says what a click does, and stays
         out of the captions of exports.
