@@ -12,6 +12,7 @@ from .inference.analysis import Analysis
 from .inference.dates import Dates
 from .inference.hierarchy import Hierarchy, from_merges
 from .inference.methods import FROM_MINIMA, estimate
+from .inference.minima.glass import Minima
 from .inference.preparing import MAX_CELLS
 from .inference.studies import Studies, tied
 from .simulate.estimated_trees import estimate_gene_trees
@@ -162,19 +163,20 @@ class Tally:
         told, untold = Analysis(studies, names, size=1.0), Analysis(studies, names)
         scaled = np.flatnonzero(np.isfinite(untold.whole.sizes.pooled))
 
-        def scored(method: str, batch: Analysis) -> Floats:
-            return _quantities(FROM_MINIMA[method](batch, batch.whole), truth)
+        def scored(method: str, batch: Analysis, minima: Minima) -> Floats:
+            return _quantities(FROM_MINIMA[method](batch, minima), truth)
 
         def untold_of(sets: Ints) -> Analysis:
             return untold if len(sets) == studies.sets else Analysis(studies.select(sets), names)
 
-        glass, kept = scored("glass", told), 0
+        glass, kept = scored("glass", told, untold.whole), 0
         wanted = {"glass", *(one_of("methods", method, SCORED) for method in methods)}
         values = np.array([glass if method in wanted else glass * np.nan for method in SCORED])
         if "iglass" in wanted:
-            values[1] = scored("pairwise", told)
+            values[1] = scored("pairwise", told, untold.whole)
         if "nodewise" in wanted and len(scaled):  # the data sets that give no size keep the GLASS times
-            values[2, scaled] = scored("nodewise", untold_of(scaled))
+            batch = untold_of(scaled)
+            values[2, scaled] = scored("nodewise", batch, batch.whole)
         for one in scaled if "default" in wanted else ():
             found = estimate(untold_of(np.array([one])), "auto")
             values[3, one], kept = _quantities(found.dates, truth), kept + (found.method == "nodewise")

@@ -75,13 +75,9 @@ class Genes:
         """The length of the branch above each node but the root, in coalescent units."""
         return np.take_along_axis(self.heights, self.parents, axis=0) - self.heights[:-1]
 
-    def substitutions(self, theta: float) -> Floats:
-        """The same in substitutions per site."""
-        return self.durations * theta / 2
-
     def mutations(self, theta: float, states: int | None) -> Floats:
         """The same in mutations per site, where a mutation draws any of the `states`, the old one too."""
-        return self.substitutions(theta) * (1 if states is None else states / (states - 1))
+        return self.durations * theta / 2 * (1 if states is None else states / (states - 1))
 
 
 @dataclass(frozen=True, eq=False)

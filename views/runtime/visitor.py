@@ -15,6 +15,7 @@ from ..export.lesson import lesson_page
 from ..export.offline import offline_page
 from ..export.screens import movable
 from ..kit.controls import Button, Download, UploadBox
+from ..kit.pace import Pace
 from ..kit.scene import Scene
 from ..kit.sliders import SLIDERS
 from ..lessons.lesson_files import OWN_FILE
@@ -29,7 +30,7 @@ from .uploads import Arrival
 
 _FIRST_SLICE = 0.015  # seconds of work before the first picture of an unfinished scene
 _SLICE = 0.08  # and before each later reply
-_LONGEST_STILL = 0.3  # the most seconds between two pictures of long work, since each takes time from that work
+_LONGEST_STILL = 0.3  # the most seconds between two pictures of long work
 MORE = {"more": True}
 File = tuple[str, bytes]
 #: What changed on the screen, with any file to download.
@@ -46,7 +47,7 @@ class Visitor:
         self._pinned: Computation | None = None
         self._stopped = False
         self._redrawn = False  # whether the visitor's last move has changed a picture yet
-        self._moved = self._shown = 0.0  # the times of that move and of the last screen
+        self._pace = Pace(_LONGEST_STILL)  # of the screens since that move
         self._saving: Generator[float, None, File] | None = None
         self._arrival: Arrival | None = None
         self._notices: list[str] = []
@@ -58,7 +59,7 @@ class Visitor:
         more = message == MORE
         try:
             if not more:
-                self._notices, self._moved = [], time.perf_counter()
+                self._notices, self._pace = [], Pace(_LONGEST_STILL)
                 extra = _download(self._act(message))
                 self._notices += self._boxes.keep_measured(self.state)
             extra |= self._save_more(_SLICE if more else 0)
@@ -67,17 +68,14 @@ class Visitor:
         computation = self._current()
         if not self._stopped:
             computation.advance(_SLICE if more and self._redrawn else _FIRST_SLICE)
-        if more and self._redrawn and not (computation.done or extra or self._picture_is_due()):
+        if more and self._redrawn and not (computation.done or extra or self._pace.due()):
             new = self._sent | {"progress": computation.scene.progress}
         else:
-            new, self._shown = self._screen_or_fault(computation), time.perf_counter()
+            new = self._screen_or_fault(computation)
+            self._pace.mark()
         change, self._sent = difference(self._sent, new), new
         self._redrawn = (more and self._redrawn) or not change["plots"] or any(map(_draws, change["plots"].values()))
         return {**change, "stopped": self._stopped, "redrawn": self._redrawn, **extra}
-
-    def _picture_is_due(self) -> bool:
-        """The pictures of long work come quickly at first, and then less often."""
-        return time.perf_counter() > self._shown + min((self._shown - self._moved) / 4, _LONGEST_STILL)
 
     def _screen_or_fault(self, computation: Computation) -> Screen:
         try:

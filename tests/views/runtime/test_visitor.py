@@ -3,6 +3,7 @@ import base64
 import pytest
 
 from iglass.views.api import draw
+from iglass.views.kit.pace import Pace
 from iglass.views.lessons.lesson_files import OWN_FILE
 from iglass.views.pages.trees.inputs import PASTED
 from iglass.views.runtime.visitor import MORE, Visitor
@@ -60,7 +61,12 @@ def test_a_message_that_the_page_would_not_send_gets_a_notice(message):
 
 def test_between_two_pictures_of_long_work_only_the_progress_moves(monkeypatch):
     address = "view=concatenation&show=recovery&L=3000&replicates=10"
-    monkeypatch.setattr(Visitor, "_picture_is_due", lambda _: False)
+
+    class Never(Pace):
+        def due(self):
+            return False
+
+    monkeypatch.setattr("iglass.views.runtime.visitor.Pace", Never)
     visitor = Visitor()
     replies = [visitor.reply({"open": address})]
     while replies[-1]["progress"] is not None:

@@ -116,12 +116,8 @@ def _marks(
     low, high = measure.bars(value, error, rows["data sets"][known])
     texts = measure.in_words(value, error, rows["data sets"][known])
     tips = [f"{NAMES[method]}, {places[k]}\n{text}" for k, text in zip(known.tolist(), texts, strict=True)]
-    return [
-        f.segments(x, np.where(y.log & (low <= 0), -np.inf, low), x, high, color, width=min(width, 2)).part_of(
-            NAMES[method]
-        ),
-        f.points(x, value, color, NAMES[method], tips, **look),
-    ]
+    bars = f.segments(x, np.where(y.log & (low <= 0), -np.inf, low), x, high, color, width=min(width, 2))
+    return [bars.part_of(NAMES[method]), f.points(x, value, color, NAMES[method], tips, **look)]
 
 
 def _sets(run: Run, point: Point, method: str) -> int:

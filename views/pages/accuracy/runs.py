@@ -1,6 +1,5 @@
 """The simulations of all four questions. They go in cached batches, so one question takes up where another stopped."""
 
-import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import pairwise, product
@@ -10,6 +9,7 @@ import numpy as np
 from iglass_core._support.cache import cached
 from iglass_core.accuracy import SCORED, Accuracy, Tally
 
+from ...kit.pace import Pace
 from .design import Design, Point
 
 _WORK_A_BATCH = 30_000  # about 20 ms
@@ -81,23 +81,23 @@ def _key(point: Point, default: bool) -> Key:
 
 
 def _plan(design: Design, seen: Mapping[Key, Totals]) -> tuple[dict[Key, Totals], list[tuple[Key, int]], int]:
-    """The pools to start from, the batches that they lack, and how many of those belong in the first picture.
+    """The totals to start from, the batches that they lack, and how many of those belong in the first picture.
 
     The first picture has all that was `seen` and is still wanted, and a new batch at the sliders. Then comes a start
     on each point, and then all of them at one pace.
     """
-    pools, turns = {}, []
+    totals, turns = {}, []
     for point, default in product(sorted(design.points, key=lambda point: point != design.here), (False, True)):
         key, batches = _key(point, default), [1] * design.default_sets(point) if default else _batches(point)
-        pool = seen.get(key) or Totals(key)
-        held = sum(own == sets for own, sets in zip(pool.batches, batches, strict=False))
-        pools[key] = pool if held == len(pool.batches) else Totals(key)  # those that it held are cached
+        kept = seen.get(key) or Totals(key)
+        held = sum(own == sets for own, sets in zip(kept.batches, batches, strict=False))
+        totals[key] = kept if held == len(kept.batches) else Totals(key)  # those that it held are cached
         ready = held + (point == design.here and not default)
-        for place in range(len(pools[key].batches), len(batches)):
+        for place in range(len(totals[key].batches), len(batches)):
             stage = -1 if place < ready else _SMALL_BATCHES if default else min(place, _SMALL_BATCHES)
             turns.append(((stage, place / len(batches)), key, batches[place]))
     turns.sort(key=lambda turn: turn[0])
-    return pools, [(key, sets) for _, key, sets in turns], sum(stage < 0 for (stage, _), _, _ in turns)
+    return totals, [(key, sets) for _, key, sets in turns], sum(stage < 0 for (stage, _), _, _ in turns)
 
 
 def runs(design: Design, seen: dict[Key, Totals], by_rank: bool = False) -> Iterator[Run]:
@@ -106,28 +106,27 @@ def runs(design: Design, seen: dict[Key, Totals], by_rank: bool = False) -> Iter
     `seen` has what this visitor has seen, and is kept up to date. So the curves stay in place when a slider moves one
     point or asks for more data sets.
     """
-    pools, steps, ready = _plan(design, seen)
-    before, here = sum(len(pool.batches) for pool in pools.values()), _key(design.here, False)
+    totals, steps, ready = _plan(design, seen)
+    before, here = sum(len(kept.batches) for kept in totals.values()), _key(design.here, False)
 
     def run(progress: float | None) -> Run:
         seen.clear()
-        seen.update(pools)
-        return _scored(design, pools, by_rank, progress)
+        seen.update(totals)
+        return _scored(design, totals, by_rank, progress)
 
-    start = shown = time.perf_counter()
+    pace = Pace(SECONDS_A_SCENE)
     for done, (key, sets) in enumerate(steps, 1):
-        pools[key] = pools[key].grown(sets)
-        wait = SECONDS_A_SCENE if done < ready else min(SECONDS_A_SCENE, (shown - start) / 4)
-        if done < len(steps) and pools[here].batches and time.perf_counter() >= shown + wait:
+        totals[key] = totals[key].grown(sets)
+        if done < len(steps) and totals[here].batches and pace.due(patient=done < ready):
             yield run((before + done) / (before + len(steps)))
-            shown = time.perf_counter()
+            pace.mark()
     yield run(None)
 
 
-def _scored(design: Design, pools: Mapping[Key, Totals], by_rank: bool, progress: float | None) -> Run:
+def _scored(design: Design, totals: Mapping[Key, Totals], by_rank: bool, progress: float | None) -> Run:
     scores, default_sets = {}, {}
     for point in design.points:
-        quick, slow = pools[_key(point, False)], pools[_key(point, True)]
+        quick, slow = totals[_key(point, False)], totals[_key(point, True)]
         if quick.batches:
             default = slow.scores(by_rank) if slow.batches else replace(quick.scores(by_rank), kept=np.nan)
             scores[point] = replace(quick.scores(by_rank), default=default.default, kept=default.kept)

@@ -1,6 +1,5 @@
 """Long work behind the questions: it outlives a redraw, and is drawn again only when it has something new."""
 
-import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from typing import Generic, TypeVar
 
@@ -10,6 +9,7 @@ from iglass_core.species_tree import SpeciesTree
 from ...kit import figures as f
 from ...kit.controls import Count, Settings
 from ...kit.data import Columns, Data
+from ...kit.pace import Pace
 from ...kit.scene import Scene
 from ...kit.sliders import LOCI, SEED, THETA, whole_stops
 from ...kit.text import number
@@ -27,7 +27,7 @@ def drawn(steps: Generator[T, None, R], draw: Callable[[T], Scene]) -> Generator
 
     Drawing every step would take a tenth of the time, so as the work goes on a scene stands for ever more of them.
     """
-    start = due = time.perf_counter()
+    pace = Pace(_LONGEST_UNSEEN)
     shown: tuple[T, Scene] | None = None
     while True:
         try:
@@ -36,9 +36,9 @@ def drawn(steps: Generator[T, None, R], draw: Callable[[T], Scene]) -> Generator
             if shown is not None and step is not shown[0]:
                 yield draw(step)
             return finished.value
-        if shown is None or (step is not shown[0] and time.perf_counter() >= due):
-            shown, now = (step, draw(step)), time.perf_counter()
-            due = now + min((now - start) / 4, _LONGEST_UNSEEN)
+        if shown is None or (step is not shown[0] and pace.due()):
+            shown = step, draw(step)
+            pace.mark()
         yield shown[1]
 
 
@@ -90,10 +90,9 @@ def tally_layers(rows: Data, color: str, label: str, marker: str, nudge: float =
         f"{label}\ngenes: {genes:,.0f}\n{number(100 * share)}% of {sets:.0f} data sets"
         for genes, share, sets in zip(rows["genes"], probability, rows["data sets"], strict=True)
     ]
+    bars = f.segments(x, rows["95% interval, low"], x, rows["95% interval, high"], color, width=1.5, alpha=0.6)
     return [
-        f.segments(x, rows["95% interval, low"], x, rows["95% interval, high"], color, width=1.5, alpha=0.6).part_of(
-            label
-        ),
+        bars.part_of(label),
         f.line(x, probability, color).part_of(label),
         f.points(x, probability, color, label, tips, marker=marker, size=10 if marker in ("circle", "square") else 13),
     ]
